@@ -97,6 +97,7 @@ class SingleCells:
     snps: tuple[str, ...] = ()  # the mutations that are germline
     samples: pd.Series | None = None  # each cell's sample or time point
     depth: pd.DataFrame | None = None  # cells × regions (genes or amplicons): read depth
+    panel: pd.DataFrame | None = None  # `amplicon` and `region`, where the columns of `depth` are amplicons
     variants: pd.DataFrame | None = None  # a row for each mutation: `region`, `frequency` in the population, and so on
     dropped: pd.DataFrame = field(default_factory=_nothing_dropped)  # `what` ("cell" or "variant"), `name`, `reason`
     raw: bool = False  # whether this is an instrument's or another tool's file, rather than ConDoR's prepared matrices
