@@ -31,9 +31,9 @@ _PRIOR_CELLS = 20  # the strength of those beliefs
 _MOST_DOUBLETS, _MOST_STRAYS = 0.3, 0.2
 
 
-def _likeliest_pairs(fractions: np.ndarray, n_cells: int) -> np.ndarray:
-    """All pairs of clones, or in a very large problem the commonest."""
-    pairs = np.stack(np.triu_indices(len(fractions), 1))
+def _likeliest_pairs(alike: np.ndarray, fractions: np.ndarray, n_cells: int) -> np.ndarray:
+    """All pairs of clones that differ in genotype, or in a very large problem the commonest."""
+    pairs = np.stack(np.nonzero(np.triu(~alike)))
     return pairs[:, np.argsort(-fractions[pairs].prod(axis=0), kind="stable")[: max(300, 8_000_000 // n_cells)]]
 
 # %% ../../nbs/tumor/mixture.ipynb #8db38816
@@ -41,7 +41,8 @@ class _Droplets:
     """The likelihood of every droplet under every clone and pair of clones."""
 
     def __init__(self, log_likelihoods: np.ndarray, label: np.ndarray, clones: Clones, fractions: np.ndarray):
-        self.pairs = _likeliest_pairs(fractions, len(label))
+        self.alike = (clones.zygosity[:, None] == clones.zygosity).all(axis=2)
+        self.pairs = _likeliest_pairs(self.alike, fractions, len(label))
         dosage = np.vstack([2 * clones.zygosity, clones.zygosity[self.pairs].sum(axis=0)])
         self.rows = [np.flatnonzero(label == value) for value in range(label.max() + 1)]
         self.frequency = np.bincount(label) / len(label)
@@ -62,7 +63,8 @@ class _Droplets:
         labels = (1 - strays) * self.home + strays * self.frequency
         pair_labels = seen + _PRIOR_CELLS * labels[self.pairs].mean(axis=0)
         pair_labels /= pair_labels.sum(axis=1, keepdims=True)
-        one, two = fractions * (1 - doublets + doublets * fractions), 2 * doublets * fractions[self.pairs].prod(axis=0)
+        one = fractions * (1 - doublets + doublets * (self.alike @ fractions))
+        two = 2 * doublets * fractions[self.pairs].prod(axis=0)
         return np.vstack([one[:, None] * labels, two[:, None] * pair_labels])
 
     def improve(self, rates: _Rates, steps: int) -> tuple[_Rates, float]:
@@ -78,7 +80,7 @@ class _Droplets:
 
     def _maximise(self, old: _Rates, one: np.ndarray, two: np.ndarray) -> _Rates:
         """The rates that best explain the expected droplets of each clone and of each pair, by label."""
-        twins = one.sum(axis=1) * _twin_probability(old)
+        twins = one.sum(axis=1) * self.twin_probability(old)
         cells = one.sum(axis=1) + twins + np.bincount(self.pairs.ravel(), np.tile(two.sum(axis=1), 2), len(one))
         doublets = (two.sum() + twins.sum() + _PRIOR_CELLS * _USUAL_DOUBLETS) / (one.sum() + two.sum() + _PRIOR_CELLS)
         by_chance = old.strays * self.frequency
@@ -93,10 +95,10 @@ class _Droplets:
             posterior[rows] = (block[:, : len(self.home)] * prior[: len(self.home)]) / (block @ prior)[:, None]
         return posterior
 
-
-def _twin_probability(rates: _Rates) -> np.ndarray:
-    """For each clone, the chance that a droplet which looks like one of its cells holds two."""
-    return rates.doublets * rates.fractions / (1 - rates.doublets + rates.doublets * rates.fractions)
+    def twin_probability(self, rates: _Rates) -> np.ndarray:
+        """For each clone, the chance that a droplet which looks like one of its cells holds two."""
+        twins = rates.doublets * (self.alike @ rates.fractions)
+        return twins / (1 - rates.doublets + twins)
 
 # %% ../../nbs/tumor/mixture.ipynb #3f43225a
 @dataclass(frozen=True)
@@ -112,7 +114,8 @@ class Mixture:
     @property
     def is_doublet(self) -> np.ndarray:
         """Whether each droplet is more likely than not to hold two different clones."""
-        return self.probability.sum(axis=1) < 0.5
+        single = self.probability.sum(axis=1)
+        return single < min(0.5, np.median(single))  # whatever the reads, half the droplets are kept
 
 
 def fit_mixture(
@@ -125,7 +128,7 @@ def fit_mixture(
     droplets = _Droplets(log_likelihoods, label, clones, sizes)
     rates, _ = droplets.improve(droplets.start(sizes), 15)
     probability = droplets.posterior(rates)
-    doublet = np.clip(1 - probability @ (1 - _twin_probability(rates)), 0, 1)
+    doublet = np.clip(1 - probability @ (1 - droplets.twin_probability(rates)), 0, 1)
     return Mixture(clones, probability, doublet, float(rates.doublets), float(rates.strays))
 
 # %% ../../nbs/tumor/mixture.ipynb #a99d72b4
@@ -145,10 +148,8 @@ def needed_clones(
         if not others.any():
             break
         trial, log_likelihood = droplets.improve(rates._replace(fractions=others / others.sum()), 5)
-        if log_likelihood < best - price:
-            continue
-        cluster = clones.cluster[clone]
-        if others[clones.cluster == cluster].any() or droplets.posterior(trial)[label == cluster].sum(1).mean() < 0.5:
+        is_last = not others[clones.cluster == clones.cluster[clone]].any()
+        if log_likelihood > best - (0 if is_last else price):
             rates, best = trial, log_likelihood
     kept = rates.fractions > 0
     return Clones(clones.cluster[kept], clones.zygosity[kept]), rates.fractions[kept]
