@@ -8,44 +8,37 @@ __all__ = ['SingleCells', 'sorted_labels']
 # %% ../../nbs/tumor/cells.ipynb #10e17933
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
 from ..core.errors import MosaicdevError
+from ..core.matrices import align
 
 # %% ../../nbs/tumor/cells.ipynb #418a516a
-_Table = TypeVar("_Table", pd.DataFrame, pd.Series)
-
-
-def _labelled(table: _Table, role: str, row: str = "cell") -> _Table:
+def _labelled(table: pd.DataFrame | pd.Series, role: str, row: str = "cell") -> pd.DataFrame:
     """`table` with distinct text labels, and a name for errors to call it by."""
-    table = table.copy(deep=False)
-    table.attrs = {"source": table.attrs.get("source", role)}
+    name, table = table.attrs.get("name", role), pd.DataFrame(table).copy(deep=False)
+    table.attrs = {"name": name}
     for axis, labels in enumerate(table.axes):
         labels = labels.astype(str).rename(None)
         if labels.has_duplicates:
             raise MosaicdevError(
-                f"{table.attrs['source']}: the {(row, 'column')[axis]} {labels[labels.duplicated()][0]!r} "
+                f"{name}: the {(row, 'column')[axis]} {labels[labels.duplicated()][0]!r} "
                 "appears twice. Give each its own name."
             )
         setattr(table, ("index", "columns")[axis], labels)
     return table
 
 
-def _aligned(table: _Table, labels: pd.Index, other: str, what: str, axis: int = 0) -> _Table:
-    """`table` in the order of `labels`, which come from the table called `other`."""
-    own, source = table.axes[axis], table.attrs["source"]
-    if own.equals(labels):
-        return table
-    for has, lacks, extra in ((other, source, labels.difference(own)), (source, other, own.difference(labels))):
-        if len(extra):
-            more = f" (and {len(extra) - 1:,} more)" if len(extra) > 1 else ""
-            raise MosaicdevError(
-                f"{lacks}: the {what} {extra[0]!r}{more} of {has} is missing. Both need the same {what}s."
-            )
-    return table.take(own.get_indexer(labels), axis=axis)
+def _joined(
+    table: pd.DataFrame | pd.Series, like: pd.DataFrame, role: str, rows: str = "cell", columns: str | None = None
+) -> pd.DataFrame:
+    """`table` with the rows of `like`, and with its columns if they are named, in the same order."""
+    table = _labelled(table, role, rows)
+    joined = align(table, like, rows=rows, columns=columns)
+    joined.attrs = table.attrs
+    return joined
 
 # %% ../../nbs/tumor/cells.ipynb #048aff89
 def _refuse(table: pd.DataFrame, bad: np.ndarray, problem: str) -> None:
@@ -53,7 +46,7 @@ def _refuse(table: pd.DataFrame, bad: np.ndarray, problem: str) -> None:
     if bad.any():
         i, j = np.unravel_index(bad.argmax(), bad.shape)
         raise MosaicdevError(
-            f"{table.attrs['source']}: cell {table.index[i]!r}, mutation {table.columns[j]!r} "
+            f"{table.attrs['name']}: cell {table.index[i]!r}, mutation {table.columns[j]!r} "
             f"has {table.iat[i, j]}, {problem}."
         )
 
@@ -77,7 +70,7 @@ def _cell_labels(labels: pd.Series, what: str) -> pd.Series:
     blank = labels.isna() | (labels.astype(str).str.strip() == "")
     if blank.any():
         raise MosaicdevError(
-            f"{labels.attrs['source']}: cell {blank.idxmax()!r} has no {what}. Give it one, or remove the cell."
+            f"{labels.attrs['name']}: cell {blank.idxmax()!r} has no {what}. Give it one, or remove the cell."
         )
     return labels.astype(str).str.strip().str.replace(r"^(-?\d+)\.0$", r"\1", regex=True).rename(what)
 
@@ -107,14 +100,14 @@ class SingleCells:
             raise MosaicdevError("Total reads and variant reads go together: give both, or neither.")
         checked = _checked_matrices(self.calls, self.total, self.alt)
         first = next(iter(checked.values()))
-        source = first.attrs["source"]
-        for name, what in (("clusters", "cluster"), ("samples", "sample"), ("depth", "")):
-            if (table := getattr(self, name)) is not None:
-                table = _aligned(_labelled(table, f"the {name}"), first.index, source, "cell")
-                checked[name] = _cell_labels(table, what) if what else table
+        source = first.attrs["name"]
+        for name, what in (("clusters", "cluster"), ("samples", "sample")):
+            if (labels := getattr(self, name)) is not None:
+                checked[name] = _cell_labels(_joined(labels, first, f"the table of {name}").iloc[:, 0], what)
+        if self.depth is not None:
+            checked["depth"] = _joined(self.depth, first, "the table of depths")
         if self.variants is not None:
-            variants = _labelled(self.variants, "the table of variants", "mutation")
-            checked["variants"] = _aligned(variants, first.columns, source, "mutation")
+            checked["variants"] = _joined(self.variants, first.T, "the table of variants", rows="mutation")
         snps = [str(snp) for snp in self.snps]
         if unknown := [snp for snp in snps if snp not in first.columns]:
             raise MosaicdevError(f"The SNP {unknown[0]!r} is not a mutation of {source}. Use the names in its header.")
@@ -137,10 +130,21 @@ class SingleCells:
     def is_snp(self) -> np.ndarray:
         return self.mutations.isin(self.snps)
 
+    def mutation_labels(self) -> pd.Series:
+        """Each mutation's name for a reader: with its gene in front, where that is known and the name lacks it."""
+        regions = "" if self.variants is None else self.variants.get("region", "")
+        regions = pd.Series(regions, self.mutations, object).fillna("").astype(str)
+        labels = [
+            name if gene in name or gene.startswith("chr") else f"{gene} {name}" for name, gene in regions.items()
+        ]
+        return pd.Series(labels, self.mutations, str)
+
     def cluster_codes(self) -> np.ndarray:
         """Each cell's cluster, numbered from 0 in the order of `sorted_labels`."""
         if self.clusters is None:
-            raise MosaicdevError("The cells have no copy-number clusters. Give each cell one.")
+            raise MosaicdevError(
+                "The cells have no copy-number clusters. Give each cell one, or find them with `prepare`."
+            )
         return pd.Index(sorted_labels(self.clusters)).get_indexer(self.clusters)
 
     def drop(
@@ -178,21 +182,19 @@ def _checked_matrices(
     reads = 0, np.iinfo(np.int32).max, "but a count of reads is a whole number, 0 or more"
     checked: dict[str, pd.DataFrame] = {}
     for name, table, role, limits in (
-        ("calls", calls, "the calls", (-1, 1, "but a call is 1, 0, or -1 for missing")),
-        ("total", total, "the total reads", reads),
-        ("alt", alt, "the variant reads", reads),
+        ("calls", calls, "the matrix of calls", (-1, 1, "but a call is 1, 0, or -1 for missing")),
+        ("total", total, "the matrix of total reads", reads),
+        ("alt", alt, "the matrix of variant reads", reads),
     ):
         if table is not None:
-            table = _labelled(table, role)
-            first = next(iter(checked.values()), table)
-            table = _aligned(table, first.index, first.attrs["source"], "cell")
-            table = _aligned(table, first.columns, first.attrs["source"], "mutation", axis=1)
+            first = next(iter(checked.values()), None)
+            table = _labelled(table, role) if first is None else _joined(table, first, role, columns="mutation")
             checked[name] = _integers(table, *limits)
     if not checked:
         raise MosaicdevError("There is nothing to analyse: give calls, or total and variant reads.")
     if "alt" in checked:
         total, alt = checked["total"], checked["alt"]
-        problem = f"more than its total reads in {total.attrs['source']}. Check that the two are not swapped"
+        problem = f"more than its total reads in {total.attrs['name']}. Check that the two are not swapped"
         _refuse(alt, alt.to_numpy() > total.to_numpy(), problem)
     return checked
 
