@@ -61,7 +61,7 @@ def _loss_notes(singles: SingleCells, scores: Scores, solution: Solution) -> pd.
     for j, state in losses_in(solution.states):
         lost, name = solution.states[:, j] == state, singles.mutations[j]
         with_loss = scores.loss_score[solution.loss_kind[j, state - 2], np.unique(scores.cluster[lost]), j].sum()
-        depth = depth_ratio(singles, name, lost, solution.states[:, j] < 2)
+        depth = depth_ratio(singles, solution.states, j, state)
         rows.append((name, state, with_loss - scores.weight[lost, j].sum(), *depth))
     types = {"mutation": str, "state": int} | dict.fromkeys(
         ["evidence", "depth_ratio", "depth_low", "depth_high"], float

@@ -59,32 +59,35 @@ def losses_in(states: np.ndarray) -> list[tuple[int, int]]:
     return [(j, int(state)) for j, column in enumerate(states.T) for state in np.unique(column[column >= 2])]
 
 
-def _depth_at(counts: SingleCells, mutation: str) -> tuple[pd.DataFrame, str]:
-    """The best table of depth that covers the mutation, and its column there."""
-    region = None if counts.variants is None else counts.variants.loc[mutation].get("region")
-    if counts.depth is not None and region in counts.depth.columns:
-        return counts.depth, region
-    return counts.total, mutation
+def _depth_table(counts: SingleCells, mutation: int) -> tuple[np.ndarray, np.ndarray]:
+    """The best table of depth that covers the mutation, and each mutation's column in it, or -1."""
+    if counts.depth is not None and counts.variants is not None and "region" in counts.variants:
+        columns = counts.depth.columns.get_indexer(counts.variants["region"])
+        if columns[mutation] >= 0:
+            return counts.depth.to_numpy(float), columns
+    return np.asarray(counts.total, float), np.arange(len(counts.mutations))
 
 
 def depth_ratio(
     counts: SingleCells,  # the cells of the tree
-    mutation: str,  # the site that lost an allele
-    lost: np.ndarray,  # for each cell, whether it has this loss
-    intact: np.ndarray,  # for each cell, whether it has no loss at this site
+    states: np.ndarray,  # their states
+    mutation: int,  # the column of the loss
+    state: int,  # which of its losses, from 2
 ) -> tuple[float, float, float]:
     """Depth with the loss over depth without it, and its 95% interval; NaN where it cannot be measured."""
-    depth, column = _depth_at(counts, mutation)
-    reads = depth.to_numpy(float)
-    sizes = reads.sum(axis=1)
-    groups = [reads[cells & (sizes > 0)] / sizes[cells & (sizes > 0), None] for cells in (lost, intact)]
-    if len(groups[0]) < 1 or len(groups[1]) < 2:
+    reads, columns = _depth_table(counts, mutation)
+    sizes, site = reads.sum(axis=1), columns[mutation]
+    lost, intact = (states[:, mutation] == state) & (sizes > 0), (states[:, mutation] < 2) & (sizes > 0)
+    if lost.sum() < 1 or intact.sum() < 2:
         return np.nan, np.nan, np.nan
+    groups = [reads[cells] / sizes[cells, None] for cells in (lost, intact)]
     with_loss, without = (group.mean(axis=0) for group in groups)
-    site, covered = depth.columns.get_loc(column), (with_loss > 0) & (without > 0)
-    if covered.sum() < 3 or not covered[site]:
+    measured = (with_loss > 0) & (without > 0)
+    also_lost = np.abs((states[lost] >= 2).mean(axis=0) - (states[intact] >= 2).mean(axis=0)) > 0.5
+    yardstick = measured & ~np.isin(np.arange(len(measured)), columns[also_lost])
+    if yardstick.sum() < 2 or not measured[site]:
         return np.nan, np.nan, np.nan
-    ratio = with_loss[site] / without[site] / np.median(with_loss[covered] / without[covered])
+    ratio = with_loss[site] / without[site] / np.median(with_loss[yardstick] / without[yardstick])
     spread = [group[:, site].var() / group[:, site].mean() ** 2 for group in groups]
     margin = np.exp(1.96 * np.sqrt(max(spread) / len(groups[0]) + spread[1] / len(groups[1])))
     return float(ratio), float(ratio / margin), float(ratio * margin)

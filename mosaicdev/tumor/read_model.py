@@ -84,9 +84,9 @@ def dosage_log_likelihoods(
 
 
 def typical_model(n_variants: int) -> ReadModel:
-    """The parameters from which a fit starts."""
+    """The parameters from which a fit starts. They allow for much ambient DNA, which is mostly reference."""
     ones = np.ones(n_variants)
-    shapes = Shape(0.005 * ones, 60 * ones), Shape(0.5 * ones, 6 * ones), Shape(0.995 * ones, 60 * ones)
+    shapes = Shape(0.015 * ones, 20 * ones), Shape(0.5 * ones, 6 * ones), Shape(0.97 * ones, 15 * ones)
     return ReadModel(*shapes, variant_dropout=0.08 * ones, reference_dropout=0.08 * ones, outliers=0.005)
 
 # %% ../../nbs/tumor/read_model.ipynb #e03deb2a
