@@ -52,6 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-b", dest="fn", type=float, metavar="F", help="the false negative rate of a call (default: 0.001)")
     add("--ado", type=float, metavar="S", help="the precision of a read's error rate (default: 15)")
     add("--loss-cost", type=float, metavar="C", help="in log-likelihood (default: 0 for ConDoR's model with a given k)")
+    add("--no-merge-clones", dest="merge_clones", action="store_false", help="fitted model: place each cell freely")
 
     add = parser.add_argument_group("solving").add_argument
     add("--method", choices=["exact", "search", "milp"], help="the solver (default: exact)")
@@ -63,7 +64,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 # %% ../../nbs/core/cli_condor.ipynb #b22a6318
 _PREPARING = "variants frequencies min_prevalence clusters n_clusters depth regions allele_order"
-_INFERRING = "model fp fn ado loss_cost method solver time_limit n_bootstraps n_jobs"
+_INFERRING = "model fp fn ado loss_cost merge_clones method solver time_limit n_bootstraps n_jobs"
 _INPUTS = "calls total alt germline variants frequencies clusters depth regions"
 _OUTPUTS = (
     "_B.csv _tree.dot _tree_without_cells.dot _tree.newick _tree.png _events.csv _clones.csv _cells.csv _dropped.csv "

@@ -15,6 +15,7 @@ from matplotlib.ticker import PercentFormatter
 from ..core.errors import MosaicdevError
 from ..core.style import axes, colours, plain
 from ..core.tables import listed
+from .clones import CloneTree
 from .phylogeny import Phylogeny
 from .tree_plot import short_label
 from .tree_text import SIGNS
@@ -23,12 +24,13 @@ from .tree_text import SIGNS
 _MAX_CLONES = 14
 
 
-def _pooled_with(fractions: np.ndarray, parent: np.ndarray) -> np.ndarray:
+def _pooled_with(fractions: np.ndarray, tree: CloneTree) -> np.ndarray:
     """The clone that each clone is drawn with: itself, or an ancestor."""
-    fractions, drawn_with = fractions.copy(), np.arange(len(parent))
+    fractions, drawn_with = fractions.copy(), np.arange(len(tree.parent))
+    founds_cluster = tree.cluster != tree.cluster[tree.parent]
     while fractions.any(axis=1).sum() > _MAX_CLONES:
-        smallest = 1 + np.where(fractions.any(axis=1), fractions.max(axis=1), np.inf)[1:].argmin()
-        above = drawn_with[parent[smallest]]
+        smallest = 1 + np.where(fractions.any(axis=1), fractions.max(axis=1) + founds_cluster, np.inf)[1:].argmin()
+        above = drawn_with[tree.parent[smallest]]
         fractions[above] += fractions[smallest]
         fractions[smallest] = 0
         drawn_with[drawn_with == smallest] = above
@@ -56,11 +58,11 @@ def plot_clone_fractions(
         if not len(samples) or not set(samples) <= set(fractions.columns):
             raise MosaicdevError(f"samples is {samples!r}; list some of {listed(fractions.columns)}")
         fractions = fractions[list(samples)]
-    drawn_with = _pooled_with(fractions.to_numpy(), tree.structure.parent)
+    drawn_with = _pooled_with(fractions.to_numpy(), tree.structure)
     fractions = fractions.groupby(drawn_with).sum()
     fractions = fractions[fractions.any(axis=1)]
     x, bottom = np.arange(fractions.shape[1]), np.zeros(fractions.shape[1])
-    ax = axes(ax, size=(min(5 + 0.5 * len(x), 40), 3.8))
+    ax = axes(ax, size=(min(6 + 0.5 * len(x), 40), 3.8))
     for (clone, share), colour in zip(fractions.iterrows(), colours(len(fractions)), strict=True):
         label = _clone_label(tree, clone, int((drawn_with == clone).sum()))
         ax.bar(x, share, 0.7, bottom, color=colour, edgecolor="white", linewidth=0.5, label=plain(label))

@@ -6,6 +6,7 @@
 __all__ = ['Method', 'Model', 'MAX_CELLS', 'MAX_MUTATIONS', 'MAX_ENTRIES', 'MAX_CLUSTERS', 'infer_phylogeny']
 
 # %% ../../nbs/tumor/infer.ipynb #c69cc30e
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from numbers import Integral
@@ -37,10 +38,11 @@ def _solve(
         from mosaicdev.tumor.milp import solve_milp
 
         return solve_milp(scores, k=k, time_limit=time_limit, solver=solver)
-    from mosaicdev.tumor.search import solve_search
-    from mosaicdev.tumor.search import solve_search as solve_exact  # EXACT
-
-    solve = solve_exact if method == "exact" else solve_search
+    solve: Callable[..., Solution]
+    if method == "exact":
+        from mosaicdev.tumor.exact import solve_exact as solve
+    else:
+        from mosaicdev.tumor.search import solve_search as solve
     with progress(label="Tree", bar_format="{desc}: {elapsed}{postfix}", miniters=0) as bar:
 
         def report(score: float, bound: float) -> None:
@@ -133,12 +135,12 @@ def _with_condor_model(
     return _result(counts, solution, k, settings=settings, event_notes=notes, tables=tables)
 
 
-def _with_fitted_model(counts: SingleCells, **options: Any) -> Phylogeny:
+def _with_fitted_model(counts: SingleCells, *, merge_clones: bool, **options: Any) -> Phylogeny:
     from mosaicdev.tumor.fitting import fit_tree
 
-    fit = fit_tree(counts, **options)
-    parts = {name: getattr(fit, name) for name in ("settings", "cell_notes", "event_notes", "tables")}
-    return _result(fit.counts, fit.solution, fit.k, **parts)
+    fit = fit_tree(counts, merge_clones=merge_clones, **options)
+    notes = {"cell_notes": fit.cell_notes, "event_notes": fit.event_notes, "tables": fit.tables}
+    return _result(fit.counts, fit.solution, fit.k, settings={**fit.settings, "merge_clones": merge_clones}, **notes)
 
 # %% ../../nbs/tumor/infer.ipynb #623e2bd0
 def infer_phylogeny(
@@ -151,6 +153,7 @@ def infer_phylogeny(
     fn: float = 0.001,  # ConDoR's model, with calls alone: the false negative rate
     ado: float = 15,  # ConDoR's model, with reads: the precision of the error rate
     loss_cost: float | None = None,  # in log-likelihood; by default 0 for ConDoR's model with a given k, else chosen
+    merge_clones: bool = True,  # the fitted model: keep only the clones that the data need
     n_bootstraps: int = 0,  # resamples of the cells, for the support of each event; not counted in `time_limit`
     time_limit: float = 60,  # seconds, after which the best tree so far is returned, as it is on Ctrl-C
     solver: str | None = None,  # for the MILP, a PuLP solver other than HiGHS
@@ -168,7 +171,7 @@ def infer_phylogeny(
     solve = partial(_solve, method=method, solver=solver)
     options: dict[str, Any] = {**shared, "solve": solve, "n_jobs": n_jobs, "rng": np.random.default_rng(rng)}
     if model == "fitted":
-        tree = _with_fitted_model(counts, **options)
+        tree = _with_fitted_model(counts, merge_clones=merge_clones, **options)
     else:
         tree = _with_condor_model(counts, {"fp": fp, "fn": fn, "ado": ado}, **options)
     return replace(tree, settings={"model": model, "method": method, **tree.settings})

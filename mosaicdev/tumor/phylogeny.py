@@ -178,7 +178,12 @@ class Phylogeny(Result):
             "Clusters": self.structure.cluster.max() + 1,
         }
         if self.settings.get("model") == "fitted":
-            facts["Read model"] = "fitted to the data"
+            given = (
+                "parameters, doublets and grouping of cells"
+                if self.settings.get("merge_clones")
+                else "parameters and doublets"
+            )
+            facts["Read model"] = f"fitted; the status and bound take its {given} as given"
         if len(unplaced := self.states.columns[~self.states.any()]):
             facts["In no cell"] = _shortened(", ".join(unplaced))
         for what, n in self.counts.dropped["what"].value_counts().sort_index().items():

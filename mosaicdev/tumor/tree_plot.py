@@ -162,7 +162,7 @@ def _draw_clones(ax: Axes, tree: Phylogeny, layout: _Layout, scale: float) -> No
     elbows = [[(x[p], y[p]), (x[p], y[c]), (x[c], y[c])] for c, p in enumerate(tree.structure.parent) if c]
     ax.add_collection(LineCollection(elbows, colors="dimgrey", linewidths=0.9 * scale))
     capsules = list(compress(elbows, layout.unordered[1:]))
-    ax.add_collection(LineCollection(capsules, colors="#D4D4D4", linewidths=15 * scale, capstyle="round", zorder=0.5))
+    ax.add_collection(LineCollection(capsules, colors="#C0C0C0", linewidths=15 * scale, capstyle="round", zorder=0.5))
     fills = clones["cluster"].map({"": "white", **_cluster_colours(tree)}).tolist()
     outlines = [":" if unobserved else "-" for unobserved in clones["unobserved"]]
     ax.scatter(
