@@ -8,6 +8,7 @@ __all__ = ['Solver', 'default_loss_cost', 'choose_k', 'seconds_left', 'losses_in
 # %% ../../nbs/tumor/losses.ipynb #3e706f1c
 import time
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -37,16 +38,19 @@ def choose_k(
     rng, deadline = np.random.default_rng(rng), time.monotonic() + time_limit
     tried: list[Solution] = []
     for k in range(scores.n_clusters + 1):
-        start = tried[-1].states if tried else None
-        tried.append(solve_search(scores, k=k, time_limit=seconds_left(deadline) / 3, rng=rng, start=start))
+        starts = [None, tried[-1].states] if tried else [None]  # afresh, and from the last tree
+        seconds = seconds_left(deadline) / 8
+        found = [solve_search(scores, k=k, time_limit=seconds, rng=rng, start=start, effort=0.25) for start in starts]
+        tried.append(max(found, key=lambda solution: solution.score))
         if k and tried[k].score < tried[k - 1].score + 0.01:
             k -= 1
             break
+    final = solve(scores, k=k, time_limit=seconds_left(deadline), rng=rng)
+    if final.score < tried[k].score:  # a solver that was cut short, or unlucky
+        final = replace(tried[k], upper_bound=max(final.upper_bound, tried[k].score), status=final.status)
+    tried[k] = final
     table = pd.DataFrame({"score": [solution.score for solution in tried]}).rename_axis("k")
-    table["chosen"] = table.index == k
-    if solve is solve_search:
-        return k, tried[k], table
-    return k, solve(scores, k=k, time_limit=seconds_left(deadline), rng=rng), table
+    return k, final, table.assign(chosen=table.index == k)
 
 
 def seconds_left(deadline: float) -> float:
