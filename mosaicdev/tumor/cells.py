@@ -139,13 +139,17 @@ class SingleCells:
         ]
         return pd.Series(labels, self.mutations, str)
 
-    def cluster_codes(self) -> np.ndarray:
-        """Each cell's cluster, numbered from 0 in the order of `sorted_labels`."""
+    def cluster_names(self) -> list[str]:
+        """The clusters' labels, in order."""
         if self.clusters is None:
             raise MosaicdevError(
                 "The cells have no copy-number clusters. Give each cell one, or find them with `prepare`."
             )
-        return pd.Index(sorted_labels(self.clusters)).get_indexer(self.clusters)
+        return sorted_labels(self.clusters.unique())
+
+    def cluster_codes(self) -> np.ndarray:
+        """Each cell's cluster, as its position in `cluster_names`."""
+        return pd.Index(self.cluster_names()).get_indexer(self.clusters)
 
     def drop(
         self,

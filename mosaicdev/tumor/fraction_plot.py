@@ -68,8 +68,8 @@ def plot_clone_fractions(
         ax.bar(x, share, 0.7, bottom, color=colour, edgecolor="white", linewidth=0.5, label=plain(label))
         bottom = bottom + share.to_numpy()
     names = [plain(short_label(sample)) for sample in fractions.columns]
-    slanted = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"} if max(map(len, names)) > 5 else {}
-    ax.set_xticks(x, names, **slanted)
+    slanted = max(map(len, names)) > 5
+    ax.set_xticks(x, names, rotation=30 * slanted, ha="right" if slanted else "center", rotation_mode="anchor")
     ax.set(xlabel="Sample", ylabel="Share of cells", ylim=(0, 1))
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     ax.legend(title="Clone", loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=8, reverse=True)

@@ -174,7 +174,7 @@ def _read_states(v: _Variables, cluster: np.ndarray) -> tuple[np.ndarray, np.nda
         np.array([x.value() > 0.5 for x in variables.flat], bool).reshape(variables.shape)
         for variables in (v.present, v.lost, v.used)
     )
-    loss_state = lost.any(axis=3) @ np.arange(2, lost.shape[2] + 2)
+    loss_state = lost.any(axis=3) @ np.arange(2, v.used.shape[1] + 2)
     return present + loss_state[cluster], used.argmax(axis=2)
 
 # %% ../../nbs/tumor/milp.ipynb #2fdc31e8

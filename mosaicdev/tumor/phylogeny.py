@@ -18,7 +18,7 @@ import pandas as pd
 from ..core.display import Result
 from ..core.files import PathLike
 from ..core.output import write_files
-from .cells import SingleCells, sorted_labels
+from .cells import SingleCells
 from .clones import CloneTree, clone_tree
 from .scores import Status
 
@@ -83,7 +83,7 @@ class Phylogeny(Result):
         clones = pd.DataFrame(
             {
                 "parent": pd.Series(tree.parent, dtype="Int64").where(tree.parent >= 0),
-                "cluster": np.array([*sorted_labels(self.counts.clusters), ""], object)[tree.cluster],
+                "cluster": np.array([*self.counts.cluster_names(), ""], dtype="O")[tree.cluster],
                 "unobserved": tree.unobserved,
                 "n_cells": np.bincount(tree.node_of_cell, minlength=len(tree.parent)),
             }

@@ -68,6 +68,10 @@ _TREE_TABLES = ("states", "loss_kinds", "cell_notes", "event_notes")
 _TREE_VALUES = ("log_likelihood", "upper_bound", "status", "k", "settings")
 
 
+def _plain(value: object) -> object:
+    return value.item() if isinstance(value, np.generic) else str(value)
+
+
 def to_bytes(
     tree: Phylogeny,
     *,
@@ -84,7 +88,7 @@ def to_bytes(
         "tables": {name: _pack_table(table) for name, table in tree.tables.items()},
         "counts": {**counts, "snps": tree.counts.snps, "raw": tree.counts.raw},
     }
-    content = json.dumps(document, separators=(",", ":"), allow_nan=False, default=str).encode()
+    content = json.dumps(document, separators=(",", ":"), allow_nan=False, default=_plain).encode()
     return gzip.compress(content, compresslevel=2, mtime=0) if compress else content
 
 

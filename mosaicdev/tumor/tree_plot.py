@@ -22,7 +22,6 @@ from matplotlib.patches import Patch
 from matplotlib.textpath import text_to_path
 
 from ..core.style import GREY, RED, colours, plain
-from .cells import sorted_labels
 from .ordering import WEAK_EVIDENCE
 from .phylogeny import LOSSES, Phylogeny
 
@@ -153,7 +152,7 @@ def _write(ax: Axes, x: float, y: float, text: str, size: float, **style: Any) -
 
 
 def _cluster_colours(tree: Phylogeny) -> dict[str, str]:
-    labels = sorted_labels(tree.counts.clusters)
+    labels = tree.counts.cluster_names()
     return dict(zip(labels, colours(len(labels)), strict=True))
 
 
@@ -235,8 +234,12 @@ def plot_tree(
     scale = min(ax.bbox.width / width, ax.bbox.height / height) * 72 / ax.figure.dpi
     _draw_clones(ax, tree, layout, scale)
     _draw_heat_map(ax, tree, layout, scale)
-    place = {"loc": "upper left", "bbox_to_anchor": (0, layout.edges[-1] + _GAP), "bbox_transform": ax.transData}
-    spacing = {"borderaxespad": 0, "columnspacing": 1.5, "handlelength": 1.2, "handletextpad": 0.5}
+    place: dict[str, Any] = {
+        "loc": "upper left",
+        "bbox_to_anchor": (0, layout.edges[-1] + _GAP),
+        "bbox_transform": ax.transData,
+    }
+    spacing: dict[str, Any] = {"borderaxespad": 0, "columnspacing": 1.5, "handlelength": 1.2, "handletextpad": 0.5}
     ax.legend(
         handles=keys, ncols=key_columns, frameon=False, fontsize=_FONT * scale, markerscale=scale, **place, **spacing
     )
