@@ -14,7 +14,7 @@ import zipfile
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import chain, count, islice
+from itertools import chain, count, islice, takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,9 +44,9 @@ def _agreement(lines: list[str], separator: str) -> int:
 
 
 def _is_decimal_list(lines: list[str]) -> bool:
-    heading = list(filter(re.compile(r"\s*[^\d\s]").match, lines))
+    heading = list(takewhile(re.compile(r"\s*[^\d\s]").match, lines))
     values = [line.strip() for line in lines[len(heading) :]]
-    if not all(re.fullmatch(r"\d+(,\d+([eE]-?\d+)?)? ?%?", value) for value in values):
+    if not values or not all(re.fullmatch(r"\d+(,\d+([eE]-?\d+)?)? ?%?", value) for value in values):
         return False
     return "," not in heading[-1] if heading else all(re.match(r"0,|[^,]*$|.*[%eE]", value) for value in values)
 

@@ -24,19 +24,22 @@ REF_ALLELE = ("ref_allele", "reference_allele", "ref", "reference")
 ALT_ALLELE = ("alt_allele", "alternate_allele", "alt", "tumor_seq_allele2")
 ALT_READS = (
     *("alt_count", "alt_counts", "alt_reads", "alt_depth", "alt_read_count", "t_alt_count", "ad_alt", "alt_ad"),
-    *("n_alt", "alt", "variant_reads", "var_reads", "mutant_reads", "ao"),
+    *("n_alt", "alt", "variant_reads", "var_reads", "mutant_reads", "ao", "kid_alt_depth"),
 )
 REF_READS = (
     *("ref_count", "ref_counts", "ref_reads", "ref_depth", "ref_read_count", "t_ref_count", "ad_ref", "ref_ad"),
-    *("n_ref", "ref", "reference_reads", "ro"),
+    *("n_ref", "ref", "reference_reads", "ro", "kid_ref_depth"),
 )
-DEPTH = ("depth", "dp", "total_depth", "read_depth", "t_depth", "total_reads", "total_count", "coverage", "total")
+DEPTH = (
+    *("depth", "dp", "total_depth", "read_depth", "t_depth", "total_reads", "total_count", "coverage"),
+    *("kid_total_depth", "total"),
+)
 AF = (
     *("vaf", "af", "maf", "aaf", "allele_fraction", "variant_allele_fraction", "variant_allele_frequency"),
-    *("allele_frequency", "allele_balance", "alt_fraction", "tumor_f", "fraction"),
+    *("allele_frequency", "allele_balance", "alt_fraction", "tumor_f", "kid_allele_balance", "fraction"),
 )
 PERSON = tuple(name + end for name in ("person", "individual", "donor", "subject", "patient") for end in ("", "_id"))
-SAMPLE = ("sample", "sample_id", "sample_name", "tissue", "tumor_sample_barcode")
+SAMPLE = ("sample", "sample_id", "sample_name", "new_sample_id", "tissue", "tumor_sample_barcode")
 VARIANT = ("variant", "variant_id", "mutation", "mutation_id", "chr_pos_ref_alt", "locus")
 SEX = ("sex", "gender")
 

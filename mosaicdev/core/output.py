@@ -11,7 +11,7 @@ import math
 import os
 import re
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -89,8 +89,17 @@ def _cannot_write(place: PathLike, error: OSError) -> MosaicdevError:
     return MosaicdevError(f"{place}: cannot write there ({error.strerror}); choose another place for the output")
 
 
-def check_writable(prefix: PathLike) -> None:
-    """Refuse an output prefix whose folder cannot be made or written to. Nothing is left behind."""
+def check_writable(
+    prefix: PathLike,  # as for `write_files`
+    *,
+    suffixes: Iterable[str] = (),  # the ends of the paths that will be written
+    inputs: Iterable[PathLike | None] = (),  # the files that will be read
+) -> None:
+    """Refuse a prefix whose folder cannot be written to, or whose files would replace an input. Nothing is created."""
+    sources = [path for path in map(os.path.expanduser, filter(None, inputs)) if os.path.exists(path)]
+    for path in (_destination(prefix, suffix) for suffix in suffixes):
+        if os.path.exists(path) and any(map(path.samefile, sources)):
+            raise MosaicdevError(f"{path} is an input, and the output would replace it; choose another prefix")
     try:
         _staging_folder(_destination(prefix, "_result").parent).cleanup()
     except OSError as error:
