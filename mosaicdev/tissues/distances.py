@@ -62,9 +62,20 @@ def mad_distance(
     return (MAD_SCALE * (ranked[lower] + ranked[upper]) / 2) ** 2
 
 
+@kernel
+def _sums(values: np.ndarray, copies: np.ndarray) -> np.ndarray:
+    """`values @ copies`, without turning the copies into floats first."""
+    total = np.zeros(copies.shape[1])
+    for row in range(len(values)):
+        value = values[row]
+        for column in range(len(total)):
+            total[column] += value * copies[row, column]
+    return total
+
+
 def _ratio_of_sums(above: np.ndarray, below: np.ndarray, copies: np.ndarray) -> np.ndarray:
-    top, bottom = np.array([above, below]) @ copies.astype(float)
-    return top / np.where(bottom > 0, bottom, np.nan)
+    bottom = _sums(below, copies)
+    return _sums(above, copies) / np.where(bottom > 0, bottom, np.nan)
 
 
 def f2_distance(p: np.ndarray, q: np.ndarray, copies: np.ndarray) -> np.ndarray:

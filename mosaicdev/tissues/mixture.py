@@ -11,17 +11,23 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtr
 
 from ..core.errors import MosaicdevError
 from .profiles import Profiles
 
 # %% ../../nbs/tissues/mixture.ipynb #616a5fcf
-def _f3(p: np.ndarray, noise: np.ndarray) -> tuple[float, float]:
-    """f₃ and its standard error, from the proportions of the target and two sources (3 × variants)."""
-    mean = p.mean(axis=0)
-    above, below = (p[0] - p[1]) * (p[0] - p[2]) - noise, mean * (1 - mean)
-    without_each = (above.sum() - above) / (below.sum() - below)
-    return above.sum() / below.sum(), np.sqrt((len(mean) - 1) * without_each.var())
+def _f3(p: np.ndarray, noise: np.ndarray) -> tuple[float, float, float, float]:
+    """f₃, its standard error, z and P, from the proportions of the target and two sources (3 × variants)."""
+    n, variance = p.shape[1], p.mean(axis=0) * (1 - p.mean(axis=0))
+    above, below = np.array([(p[0] - p[1]) * (p[0] - p[2]) - noise, variance]) / (variance + 0.05)
+    f3, without_each = above.sum() / below.sum(), (above.sum() - above) / (below.sum() - below)
+    error = np.sqrt((n - 1) * without_each.var())
+    if error < 1e-12:  # the variants are all alike, so they say nothing of the spread
+        return f3, 0.0, 0.0, 1.0
+    z, skew = f3 / error, np.mean((above - above.mean()) ** 3) / above.std() ** 3 / np.sqrt(n)
+    unskewed = z + skew * z**2 / 3 + skew**2 * z**3 / 27 + skew / 6
+    return f3, error, z, stdtr(n - 1, max(z, unskewed))
 
 
 def _holm(p_values: np.ndarray) -> np.ndarray:
@@ -37,8 +43,6 @@ def three_population_test(
     min_variants: int = 5,  # three samples with fewer in common are an error
 ) -> pd.DataFrame:
     """A row for each pair of sources, strongest evidence first. `p_adjusted` allows for the number of pairs."""
-    from scipy.special import stdtr
-
     names = [target, *(profiles.af.index.drop(target, errors="ignore") if sources is None else sources)]
     if isinstance(sources, str) or len(names) < 3:
         raise MosaicdevError("The three-population test needs a target and two or more other samples as sources")
@@ -56,8 +60,6 @@ def three_population_test(
                 f"needs {needed}; choose other sources or lower min_variants"
             )
         rows.append((names[a], names[b], *_f3(trio[:, used], noise[used]), used.sum()))
-    table = pd.DataFrame(rows, columns=["first", "second", "f3", "standard_error", "n_variants"])
-    table["z"] = (table.f3 / table.standard_error).fillna(0)
-    table["p_value"] = stdtr(table.n_variants - 1, table.z)
+    table = pd.DataFrame(rows, columns=["first", "second", "f3", "standard_error", "z", "p_value", "n_variants"])
     table = table.sort_values("p_value", ignore_index=True)
     return table.assign(p_adjusted=_holm(table.p_value.to_numpy()))

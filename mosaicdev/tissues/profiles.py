@@ -15,6 +15,7 @@ import pandas as pd
 
 from ..core.display import Result
 from ..core.errors import MosaicdevError
+from ..core.tables import listed
 
 # %% ../../nbs/tissues/profiles.ipynb #5306fd08
 @dataclass(frozen=True, eq=False, repr=False)
@@ -66,6 +67,13 @@ class Profiles(Result):
             annotations=self.annotations.reindex(rows),
         )
 
+    def annotation(self, name: str) -> pd.Series:
+        """One of the samples' annotations, by its name in any letter case."""
+        for column, values in self.annotations.items():
+            if str(column).casefold() == name.casefold():
+                return values
+        raise MosaicdevError(f"There is no annotation {name!r}; there are {listed(list(self.annotations)) or 'none'}")
+
     def split(self, by: str = "sex") -> dict[str, "Profiles"]:
         """Pooled profiles for each group of donors that share a value in the column `by` of `donors`."""
         traits = {str(name).casefold(): values for name, values in self.donors.items()}
@@ -109,7 +117,7 @@ def keep_mosaic(profiles: Profiles) -> Profiles:
     highest, ploidy = profiles.af.max(), profiles.ploidy
     reasons = {
         "on X or Y, as the sex is not given": ploidy.isna(),
-        "on a chromosome that is neither diploid nor hemizygous in the donor": ploidy == 0,
+        "of unclear ploidy (mitochondrial, a female's Y, or pseudoautosomal in one build)": ploidy == 0,
         "with an AF of 0.5 or more": (ploidy == 2) & (highest >= 0.5),
         "hemizygous with an AF of 0.95 or more": (ploidy == 1) & (highest >= 0.95),
         "detected in no sample": (ploidy > 0) & ~(highest > 0),
