@@ -8,18 +8,21 @@ __all__ = ['SEPARATION', 'MAX_FOUNDERS', 'YEARLY_GAIN', 'Curve', 'CAUTION', 'Rec
 # %% ../../nbs/embryo/risk.ipynb #83fa7c65
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
 from ..core.branching import Schedule
 from ..core.display import Result
 from ..core.errors import MosaicdevError
-from .early import YE_2018, EarlyRates, Fit, as_early_rates
+from .early import YE_2018, EarlyRates, as_early_rates
 from .germline import DE_NOVO_RATE, MATERNAL_SHARE, MATERNAL_SHARE_RANGE, parental_ages
 from .law import AF
 from .transmission import inherited_mosaics, parental_totals
 from .units import Rate
+
+if TYPE_CHECKING:
+    from mosaicdev.embryo.result import SpectrumFit
 
 # %% ../../nbs/embryo/risk.ipynb #e173a164
 SEPARATION = 15  # the last division that blood and germline share
@@ -73,7 +76,14 @@ def _curve(function: Curve | None, name: str, default: float) -> np.ndarray:
     return values
 
 
-def _mean_risk(origins: list[_Origins], healthy: np.ndarray, screen: str, limit: float | None) -> float:
+def _known_risk(af: float, screen: str, founders: int | None) -> float:
+    """The risk from a mutation that has this allele fraction in the tested tissue."""
+    return af + (0.5 - af) / founders if founders and screen == "blood" else af
+
+
+def _mean_risk(
+    origins: list[_Origins], healthy: np.ndarray, screen: str, limit: float | None, founders: int | None
+) -> float:
     """Σθ²/Σθ over the mutations of healthy parents that a screen would miss."""
     weight, body, gametes = map(np.concatenate, zip(*origins, strict=True))
     weight = weight * np.interp(body, np.r_[0, AF], healthy)
@@ -82,7 +92,7 @@ def _mean_risk(origins: list[_Origins], healthy: np.ndarray, screen: str, limit:
     if limit is not None:
         missed = weight * ((body if screen == "blood" else gametes) < limit)
         if missed.sum() < 1e-9 * weight.sum():
-            return limit  # the model has nothing so rare; this is the most that a missed mutation can give
+            return _known_risk(limit, screen, founders)  # the model has none so rare: give the most it could be
         weight = missed
     return float(np.average(gametes, weights=weight))
 
@@ -153,7 +163,7 @@ def recurrence_risk(
     detection_limit: float | None = None,  # of a test that did not find it; in both parents if the origin is unknown
     af: float | None = None,  # its allele fraction in the parent, if a test did find it
     screen: Literal["blood", "gametes"] = "blood",  # what was tested
-    fit: Fit | EarlyRates = YE_2018,  # from `fit_spectrum` or `early_rates`, whose uncertainty gives an interval
+    fit: "SpectrumFit | EarlyRates" = YE_2018,  # from `fit_spectrum` or `early_rates`; gives an interval
     de_novo_rate: Rate = DE_NOVO_RATE,  # per diploid base pair per generation, for parents aged 30
     maternal_share: float = MATERNAL_SHARE,  # of those mutations
     germline_founders: int | None = None,  # the cells that found the germline; very many if not given
@@ -168,9 +178,11 @@ def recurrence_risk(
     _check_choice("method", method, "exact", "paper")
     _check_testing(detection_limit, af, germline_founders)
     age, early = float(parental_ages(age)), as_early_rates(fit)
+    germline = f"; {germline_founders} germline founders" if germline_founders else ""
     if af is not None:
-        risk = af + (0.5 - af) / germline_founders if germline_founders and screen == "blood" else af
-        return RecurrenceRisk(risk, None, None, parent, age, f"found in {screen} at {_percent(af)}", "the measured AF")
+        risk = _known_risk(af, screen, germline_founders)
+        evidence = f"found in {screen} at {_percent(af)}"
+        return RecurrenceRisk(risk, None, None, parent, age, evidence, f"the measured AF{germline}")
     healthy = _curve(viability, "viability", 1) * _curve(fertility, "fertility", 1)
     healthy = healthy * (1 - _curve(penetrance, "penetrance", 0))
 
@@ -180,7 +192,7 @@ def recurrence_risk(
         totals = parental_totals(de_novo_rate, share)
         parents = totals if parent == "unknown" else [parent]
         origins = [_parent_origins(model, name, age, totals[name], germline_founders) for name in parents]
-        return _mean_risk(origins, healthy, screen, detection_limit)
+        return _mean_risk(origins, healthy, screen, detection_limit, germline_founders)
 
     over_shares = [risk_under(early, share) for share in np.linspace(*MATERNAL_SHARE_RANGE, 4)]
     return RecurrenceRisk(
@@ -190,5 +202,5 @@ def recurrence_risk(
         parent=parent,
         age=age,
         evidence="none" if detection_limit is None else f"not found in {screen}, down to {_percent(detection_limit)}",
-        basis=f"{'exact' if method == 'exact' else 'no drift'}; early rates: {early.basis}",
+        basis=f"{'exact' if method == 'exact' else 'no drift'}; early rates: {early.basis}{germline}",
     )

@@ -7,6 +7,7 @@ __all__ = ['GAMETE_DIVISIONS', 'spend', 'inherited_mosaics', 'parental_totals', 
 
 # %% ../../nbs/embryo/transmission.ipynb #0efdd24d
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -14,10 +15,13 @@ from numpy.typing import ArrayLike
 
 from ..core.display import Result
 from ..core.errors import MosaicdevError
-from .early import YE_2018, EarlyRates, Fit, as_early_rates
+from .early import YE_2018, EarlyRates, as_early_rates
 from .germline import DE_NOVO_RATE, EGG_DIVISIONS, MATERNAL_SHARE, parental_shares
 from .law import AF
 from .units import Rate, Unit, amounts, value_in
+
+if TYPE_CHECKING:
+    from mosaicdev.embryo.result import SpectrumFit
 
 # %% ../../nbs/embryo/transmission.ipynb #90dc1a3c
 GAMETE_DIVISIONS = {"mother": EGG_DIVISIONS, "father": 400}  # the round numbers of Ye et al., for parents aged 30
@@ -40,7 +44,7 @@ def inherited_mosaics(
     The rest of `total` arose too late to reach an AF of one in a million. A mutation that took over the whole parent is
     not de novo in the child, and is not counted.
     """
-    mosaics = 2 * early.rate.value * early.law.spectrum(early.kappa, transmitted=True)
+    mosaics = early.mosaics * AF
     wanted = mosaics.sum(axis=1)
     spent = spend(wanted, value_in(total, Unit.HAPLOID_BP_GENERATION, "The parent's total"))
     return mosaics * np.divide(spent, wanted, out=np.zeros_like(spent), where=wanted > 0)[:, None]
@@ -83,7 +87,7 @@ class DeNovoShare(Result):
 
 
 def de_novo_share(
-    fit: Fit | EarlyRates = YE_2018,  # from `fit_spectrum` or `early_rates`
+    fit: "SpectrumFit | EarlyRates" = YE_2018,  # from `fit_spectrum` or `early_rates`
     *,
     de_novo_rate: Rate = DE_NOVO_RATE,  # per diploid base pair per generation
     maternal_share: float = MATERNAL_SHARE,  # of the de novo mutations
