@@ -15,7 +15,7 @@ import pandas as pd
 
 from ..core.errors import MosaicdevError
 from ..core.parallel import Seed
-from .cells import SingleCells, sorted_labels
+from .cells import SingleCells
 from mosaicdev.tumor.clone_fit import (
     Pools,
     Sample,
@@ -52,8 +52,8 @@ def _cell_notes(counts: SingleCells, mixture: Mixture, pools: Pools, pooled: Sol
 def _single_cells(counts: SingleCells, pools: Pools) -> SingleCells:
     """The data without its doublets, and with each cell in the cluster of its clone."""
     singles = counts.drop(cells=counts.cells.delete(pools.cells), reason="doublet")
-    labels = np.array(sorted_labels(counts.clusters))
-    return replace(singles, clusters=pd.Series(labels[pools.cluster[pools.pool_of_cell]], singles.cells))
+    labels = dict(zip(counts.cluster_codes(), np.asarray(counts.clusters), strict=True))
+    return replace(singles, clusters=pd.Series(pools.cluster[pools.pool_of_cell], singles.cells).map(labels))
 
 # %% ../../nbs/tumor/fitting.ipynb #233d6854
 def _loss_notes(singles: SingleCells, scores: Scores, solution: Solution) -> pd.DataFrame:

@@ -39,7 +39,7 @@ def _random_clones(
         if starts_cluster[clone]:
             cluster[clone], last_state = cluster.max() + 1, states.max(axis=0)
             for j in np.flatnonzero((states[clone] == 1) & (last_state <= k) & (rng.random(n_mutations) < loss)):
-                left = rng.permutation([0, rng.integers(1, 3)])
+                left = rng.permutation([0, int(rng.integers(1, 3))])
                 if left[1] or gained_in[j] != clone:  # gained and at once lost, a mutation would be in no cell
                     states[clone, j], copies[clone, j] = last_state[j] + 1, left
     return _Clones(cluster, states, copies)
