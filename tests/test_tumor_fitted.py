@@ -125,7 +125,7 @@ def test_a_simulated_tree_is_recovered_through_the_public_function():
     truth = simulate_tapestri(1500, reads="molecules", rng=3)
     tree = tumor.infer_phylogeny(truth.counts, rng=0)
     assert tree.status == "optimal" and ancestral_accuracy(truth.states, tree.states) == 1
-    assert mark_losses(truth, tree.states, tree.tables["zygosity"], tree.counts.clusters)["right"].all()
+    assert mark_losses(truth, tree.completion, tree.tables["zygosity"], tree.counts.clusters)["right"].all()
 
 
 def test_calls_alone_are_refused():

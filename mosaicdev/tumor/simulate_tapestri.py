@@ -50,16 +50,20 @@ def _amplify_alleles(copies: np.ndarray, dropout: np.ndarray, rng: np.random.Gen
     return rng.gamma(shape * rng.binomial(copies, 1 - dropout[:, None])) / shape
 
 # %% ../../nbs/tumor/simulate_tapestri.ipynb #6bf49d9e
-def _amplify_molecules(copies: np.ndarray, dropout: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    n_droplets, n_sites, _ = copies.shape
+def _shared_amplicons(n_sites: int) -> np.ndarray:
     amplicon = np.arange(n_sites)
     amplicon[n_sites - 1 : max(n_sites - 4, 0) : -2] -= 1
+    return amplicon
+
+
+def _amplify_molecules(copies: np.ndarray, dropout: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    n_droplets, n_sites, _ = copies.shape
     failure = dropout[:, None] * rng.lognormal(0, 0.15, (n_sites, 2)) * rng.gamma(3, 1 / 3, (n_droplets, 1, 1))
     spread, efficiency = rng.uniform(0.3, 0.7, (n_sites, 1)), rng.lognormal(0, 0.15, (n_sites, 2))
     amount = np.zeros(copies.shape)
     for copy in range(copies.max()):
         factor = rng.lognormal(0, spread, copies.shape) * np.where(rng.random(copies.shape) < failure, 0.02, 1)
-        amount += (copies > copy) * factor[:, amplicon]
+        amount += (copies > copy) * factor[:, _shared_amplicons(n_sites)]
     return amount * efficiency
 
 # %% ../../nbs/tumor/simulate_tapestri.ipynb #c43c0844
@@ -148,14 +152,15 @@ def simulate_tapestri(
 
     cells = [f"cell{i}" for i in range(n_cells)]
     names = [f"m{j}" for j in range(n_somatic)] + [f"snp{j}" for j in range(n_snps)]
-    regions = [f"gene{j}" for j in range(n_sites)]
+    regions, site = [f"gene{j}" for j in range(n_sites)], np.arange(n_sites)
+    position = 10**7 * (1 + (_shared_amplicons(n_sites) if reads == "molecules" else site)) + site
     counts = SingleCells(
         total=pd.DataFrame(total, cells, names),
         alt=pd.DataFrame(alt, cells, names),
         clusters=pd.Series(given, cells),
         snps=tuple(names[n_somatic:]),
         depth=pd.DataFrame(depth, cells, regions),
-        variants=pd.DataFrame({"region": regions}, names),
+        variants=pd.DataFrame({"chrom": "1", "pos": position, "region": regions}, names),
         raw=True,
     )
     zygosity = (clones.copies[..., 1] > 0).astype(int) + (clones.copies[..., 0] == 0)
@@ -166,7 +171,7 @@ def simulate_tapestri(
 # %% ../../nbs/tumor/simulate_tapestri.ipynb #f8f79d7a
 def mark_losses(
     truth: TapestriSimulation,  # the simulation
-    states: pd.DataFrame,  # the inferred states, of some or all of its cells
+    states: pd.DataFrame,  # a tree's `completion`, for some or all of its cells
     zygosity: pd.DataFrame,  # likewise; without a homozygous state, 1 where present and 0 elsewhere
     clusters: pd.Series,  # the cluster of each of these cells
 ) -> pd.DataFrame:
