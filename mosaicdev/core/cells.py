@@ -157,7 +157,8 @@ def _encode(rows: Rows, name: str, separator: str) -> Cells:
                 check_size(name, len(codes), MAX_CELLS, "cells")
     if not lines:
         raise MosaicdevError(f"{name} is empty")
-    words = np.fromiter(map(_clean, code_of), object, len(code_of))
+    letters = "".join(code_of)
+    words = np.fromiter(map(str.strip if letters.isascii() and "'" not in letters else _clean, code_of), object)
     return Cells(words, np.asarray(codes), np.asarray(widths), np.asarray(lines), separator)
 
 

@@ -76,7 +76,8 @@ def _is_comment(cells: Cells, codes: np.ndarray, filled: np.ndarray, short: np.n
 def _refuse_ragged(ragged: np.ndarray, widths: np.ndarray, lines: np.ndarray, width: int, name: str) -> None:
     if ragged.any():
         row = ragged.argmax()
-        cause = "a value is left out or the file is cut short" if widths[row] < width else "a separator needs quotes"
+        short, long = "a value is left out or the file is cut short", "a heading is left out or a value needs quotes"
+        cause = short if widths[row] < width else long
         raise MosaicdevError(f"{name}, line {lines[row]} has {widths[row]} cells, not {width}; perhaps {cause}")
 
 
@@ -98,9 +99,8 @@ def find_grid(cells: Cells, header: Header, name: str) -> Grid:
     widths, lines = cells.widths[first:], cells.lines[first:]
     codes = _rectangle(cells, first, len(names), name)
     filled = (cells.words != "")[codes]
-    if header and names[0] and cells.separator and (widths == len(names) + 1).all() and filled[:, -1].any():
-        if is_number(cells.words[codes[0, 0]]) and cells.separator == "," and len(set(codes[:, 0])) < len(codes):
-            _refuse_ragged(widths > 0, widths, lines, len(names), name)
+    one_short = header and names[0] and (widths == len(names) + 1).all() and filled[:, -1].any()
+    if one_short and cells.separator not in ("", ","):
         names = ["", *names]
     short = (widths < _reach(names)) & bool(cells.separator)
     long = filled[:, len(names) :].any(axis=1) & bool(cells.separator)

@@ -37,6 +37,8 @@ def _groups_thousands(words: list[str], mark: str, counts: bool, separator: str)
 
 
 def _to_float(word: str) -> float:
+    if "_" in word:  # Python reads the locus 1_1069 as a number
+        return np.nan
     try:
         return float(word)
     except ValueError:
@@ -69,7 +71,7 @@ def parse_numbers(
     separator: str = "",  # the separator of the file that they come from
 ) -> Parsed:
     """Read the words of a column, or of a block of columns, as numbers."""
-    if counts and any(isinstance(word, str) and word[-4:-3] == "." for word in words):
+    if any(isinstance(word, str) and ("_" in word or (counts and word[-4:-3] == ".")) for word in words):
         return _parse_each(words, counts, separator)
     try:
         value = np.where(words == "", np.nan, words).astype(float)

@@ -86,14 +86,16 @@ def _allele_reads(call: Any, n_alleles: int) -> list[int] | None:
 
 
 def _records(file: Any, name: str) -> Iterator[Any]:
-    number = 0
-    try:
-        for number, record in enumerate(file, 1):
+    number = 1
+    with suppress(OSError, ValueError):
+        for record in file:
             if len(record.samples) != len(file.header.samples) or not record.format:
-                raise MosaicdevError(f"{name}, record {number} lacks its samples; the file may be cut short")
+                break
             yield record
-    except OSError:
-        raise MosaicdevError(f"{name}, record {number + 1} is damaged or cut short; repair or remove it") from None
+            number += 1
+        else:
+            return
+    raise MosaicdevError(f"{name}, record {number} is damaged or cut short; repair or remove it")
 
 
 def _read_records(file: Any, name: str, samples: list[str]) -> tuple[list[tuple], list[float], Counter[str]]:

@@ -1,0 +1,135 @@
+"""The rules of the package's design: who imports whom, who prints, and what public functions look like."""
+
+import ast
+import dataclasses
+import inspect
+import subprocess
+import sys
+from graphlib import TopologicalSorter
+from importlib.util import resolve_name
+from pathlib import Path
+
+import pytest
+
+import mosaicdev
+from mosaicdev import embryo, tissues, tumor
+from mosaicdev.cli.main import COMMANDS
+from mosaicdev.core.display import Result
+
+PACKAGE = Path(mosaicdev.__file__).parent
+SOURCES = {
+    ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts): path.read_text(encoding="utf-8")
+    for path in PACKAGE.rglob("*.py")
+    if path.name != "_modidx.py"
+}
+TREES = {name: ast.parse(source) for name, source in SOURCES.items()}
+ANALYSES = {"embryo", "tissues", "tumor"}
+PUBLIC = {
+    f"{space.__name__}.{name}": getattr(space, name) for space in (embryo, tissues, tumor) for name in space.__all__
+}
+CLASSES = {name: value for name, value in PUBLIC.items() if inspect.isclass(value)}
+FUNCTIONS = {name: value for name, value in PUBLIC.items() if inspect.isfunction(value)} | {
+    f"{name}.{method}": function
+    for name, value in CLASSES.items()
+    for method, function in inspect.getmembers(value, inspect.isfunction)
+    if not method.startswith("_") and method not in vars(Result)
+}
+
+
+def imports(module, *, on_load=False):
+    """What a module imports anywhere, or only what it imports as it loads."""
+    found = set()
+    for node in TREES[module].body if on_load else ast.walk(TREES[module]):
+        if isinstance(node, ast.Import):
+            found |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            base = resolve_name("." * node.level + (node.module or ""), module.rpartition(".")[0])
+            found |= {base, *(f"{base}.{alias.name}" for alias in node.names)}
+    return found
+
+
+def part(module):
+    return module.split(".")[1] if module.startswith("mosaicdev.") else None
+
+
+def test_analyses_are_independent_and_core_needs_none():
+    forbidden = {module: (ANALYSES | {"cli"}) - {part(module)} for module in TREES if part(module) != "cli"}
+    assert [(module, name) for module in forbidden for name in imports(module) if part(name) in forbidden[module]] == []
+
+
+def test_imports_run_one_way():
+    graph = {module: imports(module, on_load=True) & TREES.keys() for module in TREES}
+    assert set(TopologicalSorter(graph).static_order()) == TREES.keys()
+
+
+def test_package_needs_no_development_tool():
+    tools = {"nbdev", "fastcore", "execnb", "pytest", "hypothesis", "IPython", "dendropy"}
+    assert [(module, name) for module in TREES for name in imports(module) if name.split(".")[0] in tools] == []
+
+
+def test_only_the_command_line_prints_or_exits():
+    calls = [
+        (module, ast.unparse(node.func))
+        for module in TREES.keys() - {"mosaicdev.cli.main"}
+        for node in ast.walk(TREES[module])
+        if isinstance(node, ast.Call)
+    ]
+    assert [call for call in calls if call[1] in ("print", "exit", "sys.exit", "SystemExit", "plt.show")] == []
+
+
+def test_kernels_use_the_shared_decorator():
+    assert [module for module in TREES if "numba.njit" in imports(module)] == ["mosaicdev.core.compiled"]
+
+
+def test_modules_are_short():
+    assert [module for module, source in SOURCES.items() if source.count("\n") > 450] == []
+
+
+def loaded_by(code):
+    program = f"import sys\n{code}\nprint(*sys.modules, file=sys.stderr)"
+    return set(
+        subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stderr.split()
+    )
+
+
+def test_help_loads_nothing_heavy():
+    helps = [["--help"], *([command, "--help"] for command in COMMANDS)]
+    loaded = loaded_by(f"from mosaicdev.cli.main import main\nfor argv in {helps}: assert main(argv) == 0")
+    assert not loaded & {"numpy", "pandas", "scipy", "matplotlib", "numba"}
+
+
+def test_analyses_load_no_plots_or_file_formats():
+    loaded = loaded_by("from mosaicdev import embryo, tissues, tumor")
+    assert not loaded & {"matplotlib", "seaborn", "sklearn", "pulp", "h5py", "Bio", "pysam", "openpyxl", "pooch"}
+
+
+def parameters():
+    return [(name, p) for name, function in FUNCTIONS.items() for p in inspect.signature(function).parameters.values()]
+
+
+def test_public_names_are_documented():
+    assert [name for name, value in (FUNCTIONS | CLASSES).items() if not value.__doc__] == []
+
+
+def test_shared_options_are_keyword_only():
+    shared = {"rng", "n_jobs", "method", "time_limit", "ax", "min_af", "sex", "genome", "sheet", "percent"}
+    assert [(name, p.name) for name, p in parameters() if p.name in shared and p.kind != p.KEYWORD_ONLY] == []
+
+
+def test_shared_options_have_one_name():
+    others = {"seed", "random_state", "workers", "n_workers", "timeout", "axes", "show", "save", "verbose", "min_vaf"}
+    assert [(name, p.name) for name, p in parameters() if p.name in others] == []
+
+
+def test_plots_take_axes():
+    """The exception is a seaborn grid, which lays out a whole figure."""
+    plots = {
+        name: f for name, f in FUNCTIONS.items() if ".plot" in name and "Grid" not in str(f.__annotations__["return"])
+    }
+    assert plots
+    assert [name for name, function in plots.items() if "ax" not in inspect.signature(function).parameters] == []
+
+
+@pytest.mark.parametrize("name", [name for name, value in CLASSES.items() if dataclasses.is_dataclass(value)])
+def test_results_are_frozen(name):
+    assert CLASSES[name].__dataclass_params__.frozen
