@@ -30,7 +30,7 @@ VERSION_1 = Path(__file__).parent / "data" / "phylogeny_v1.json"
 def true_result(simulation, k, **changes):
     """The truth as a result. Every second loss state is of the reference allele."""
     kinds = pd.DataFrame({state: state % 2 for state in range(2, k + 2)}, simulation.states.columns)
-    parts = {"counts": simulation.counts, "states": simulation.states, "loss_kinds": kinds, **changes}
+    parts = {"counts": simulation.counts, "completion": simulation.states, "loss_kinds": kinds, **changes}
     return tumor.Phylogeny(**parts, log_likelihood=-1 / 3, upper_bound=-0.1, status="unproven", k=k)
 
 
@@ -62,12 +62,6 @@ def overlapping_labels(ax):
     ax.figure.draw_without_rendering()
     boxes = [text.get_window_extent() for text in ax.texts] + [ax.get_legend().get_window_extent()]
     return sum(box.count_overlaps(boxes) > 1 for box in boxes)
-
-
-@pytest.fixture(autouse=True)
-def close_figures():
-    yield
-    plt.close("all")
 
 
 def random_completions():
@@ -205,7 +199,8 @@ def test_an_inferred_result_loads_back_whole(tmp_path, model):
 def test_a_version_1_file_still_loads():
     """The file is a record of the format. Never write it again: add another for a new version."""
     tree = tumor.load_phylogeny(VERSION_1)
-    assert tree.states.to_dict("list") == {"rs1": [1, 1, 2, 2], "KRAS": [0, 1, 1, 1]}
+    assert tree.states["rs1"].tolist() == [1, 1, 1, 1]  # it is the reference allele that was lost
+    assert tree.completion.to_dict("list") == {"rs1": [1, 1, 2, 2], "KRAS": [0, 1, 1, 1]}
     assert tree.counts.alt.loc["007"].tolist() == [9, 0]
     assert tree.events[["mutation", "event", "support"]].to_numpy().tolist() == [
         ["KRAS", "gain", 1.0],

@@ -88,7 +88,7 @@ def _check(args: argparse.Namespace) -> None:
         raise MosaicdevError("-r (total reads) and -v (variant reads) go together; give both, or neither")
     if not args.files and (unused := _given(args, _PREPARING)):
         raise MosaicdevError(f"--{next(iter(unused)).replace('_', '-')} applies to a FILE, not to -i; leave it out")
-    check_writable(args.output)  # INPUTS
+    check_writable(args.output, suffixes=_OUTPUTS.split(), inputs=[*args.files, *_given(args, _INPUTS).values()])
 
 
 def _facts(tree: "Phylogeny") -> dict[str, object]:

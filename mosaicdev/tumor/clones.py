@@ -84,6 +84,15 @@ def _nest(sets: np.ndarray, n_cells: np.ndarray, n_events: int) -> tuple[np.ndar
     return np.array(parent), node_of_set, node_of_row
 
 
+def _stand_ins(parent: np.ndarray, cluster: np.ndarray, has_events: np.ndarray) -> np.ndarray:
+    """Each node itself, or its parent where that has no cluster and this is its only child with no events."""
+    stand_in = np.arange(len(parent))
+    bare = np.flatnonzero(~has_events & (cluster[parent] < 0) & (parent >= 0))
+    alone = bare[np.bincount(parent[bare])[parent[bare]] == 1]
+    stand_in[alone] = parent[alone]
+    return stand_in
+
+
 def _depth_first(parent: np.ndarray) -> np.ndarray:
     children, order, stack = _children(parent), [], [0]
     while stack:
@@ -112,13 +121,19 @@ def clone_tree(
     cluster_sets, arose_in = _cluster_sets(event_sets, cluster[first])
     parent, node_of_set, node_of_row = _nest(np.vstack([event_sets, cluster_sets]), n_cells, len(events))
 
-    order = _depth_first(parent)
-    renumbered = np.argsort(order)
-    parent = np.r_[-1, renumbered[parent[order[1:]]]]
-    event_node, founder = np.split(renumbered[node_of_set], [len(events)])
     node_cluster = np.full(len(parent), -1)
-    node_cluster[event_node] = arose_in
-    node_cluster[founder] = np.arange(len(founder))
+    node_cluster[node_of_set[: len(events)]] = arose_in
+    node_cluster[node_of_set[len(events) :]] = np.arange(len(cluster_sets))
+
+    stand_in = _stand_ins(parent, node_cluster, has_events=np.isin(np.arange(len(parent)), node_of_set[: len(events)]))
+    np.maximum.at(node_cluster, stand_in, node_cluster.copy())
+    order = _depth_first(np.r_[-1, stand_in[parent[1:]]])
+    order = order[stand_in[order] == order]
+    renumbered = np.zeros(len(parent), int)
+    renumbered[order] = np.arange(len(order))
+    renumbered = renumbered[stand_in]
+    parent, node_cluster = np.r_[-1, renumbered[parent[order[1:]]]], node_cluster[order]
+    event_node = renumbered[node_of_set[: len(events)]]
     has_loss = np.isin(np.arange(len(parent)), event_node[events[:, 1] >= 2])
     return CloneTree(
         parent=parent,

@@ -90,7 +90,7 @@ def _result(counts: SingleCells, solution: Solution, k: int, **parts: Any) -> Ph
     loss_states = range(2, solution.loss_kind.shape[1] + 2)
     return Phylogeny(
         counts=counts,
-        states=pd.DataFrame(solution.states.astype(int), counts.cells, counts.mutations),
+        completion=pd.DataFrame(solution.states.astype(int), counts.cells, counts.mutations),
         loss_kinds=pd.DataFrame(solution.loss_kind.astype(int), counts.mutations, loss_states),
         log_likelihood=float(solution.score),
         upper_bound=float(solution.upper_bound),

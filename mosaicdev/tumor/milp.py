@@ -132,13 +132,20 @@ def _check_size(scores: Scores, k: int) -> None:
 
 # %% ../../nbs/tumor/milp.ipynb #cb85c0a5
 class _Highs(pulp.HiGHS):
-    """HiGHS with a deadline, since PuLP can take long to hand it the model."""
+    """HiGHS that stops on Ctrl-C, or at a deadline that counts the time to hand it the model."""
 
     deadline = np.inf
 
     def callSolver(self, lp: pulp.LpProblem, **options: Any) -> None:
-        lp.solverModel.setOptionValue("time_limit", max(self.deadline - time.monotonic(), 0.0))
-        super().callSolver(lp, **options)
+        highs = lp.solverModel
+        highs.setOptionValue("time_limit", max(self.deadline - time.monotonic(), 0.0))
+        highs.HandleUserInterrupt = True
+        highs.startSolve()  # in a thread, so that this one can hear Ctrl-C
+        try:
+            highs.wait()
+        except KeyboardInterrupt:
+            highs.cancelSolve()
+            highs.wait()
 
 
 class _Outcome(NamedTuple):

@@ -39,7 +39,7 @@ def without_needless_clones(
             if (elsewhere.max(axis=1) >= fit[members, candidate] - _TIE).all():
                 clone[members] = elsewhere.argmax(axis=1)
                 fit[:, candidate] = -np.inf
-        merged[cells] = states[examples[clone]]
+        merged[cells] = states[examples[(fit - _TIE * (states[examples] == 1).sum(axis=1)).argmax(axis=1)]]
     return merged
 
 # %% ../../nbs/tumor/ordering.ipynb #c8b6406a

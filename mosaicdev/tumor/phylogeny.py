@@ -40,7 +40,7 @@ class Phylogeny(Result):
     """A tumour's tree, with the data that it explains."""
 
     counts: SingleCells  # the cells and mutations in the tree; `counts.dropped` lists the others
-    states: pd.DataFrame  # cells × mutations: 0 absent, 1 present, 2 to k + 1 lost
+    completion: pd.DataFrame  # as `states`, but a loss of the reference allele has a loss state too
     loss_kinds: pd.DataFrame  # mutations × loss states: 0 where the variant allele is lost, 1 for the reference allele
     log_likelihood: float  # less the cost of the losses, if they have one
     upper_bound: float  # no tree has a higher `log_likelihood`
@@ -52,9 +52,17 @@ class Phylogeny(Result):
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)  # what else the analysis found, by name
 
     @cached_property
+    def states(self) -> pd.DataFrame:
+        """Cells × mutations: 0 absent, 1 present, 2 to k + 1 lost. A homozygous variant is present."""
+        states = self.completion.to_numpy(copy=True)
+        for j, loss in np.argwhere(self.loss_kinds.to_numpy() == 1):
+            states[states[:, j] == loss + 2, j] = 1
+        return pd.DataFrame(states, self.completion.index, self.completion.columns)
+
+    @cached_property
     def structure(self) -> CloneTree:
         """The tree, as arrays."""
-        return clone_tree(self.states.to_numpy(), self.counts.cluster_codes(), self.counts.is_snp)
+        return clone_tree(self.completion.to_numpy(), self.counts.cluster_codes(), self.counts.is_snp)
 
     @cached_property
     def events(self) -> pd.DataFrame:

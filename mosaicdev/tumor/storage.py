@@ -64,7 +64,7 @@ def _unpack_table(packed: dict[str, Any] | None) -> Any:
 
 # %% ../../nbs/tumor/storage.ipynb #d2c3516d
 _COUNT_TABLES = ("calls", "total", "alt", "clusters", "samples", "depth", "panel", "variants", "dropped")
-_TREE_TABLES = ("states", "loss_kinds", "cell_notes", "event_notes")
+_TREE_TABLES = ("completion", "loss_kinds", "cell_notes", "event_notes")
 _TREE_VALUES = ("log_likelihood", "upper_bound", "status", "k", "settings")
 
 
@@ -103,9 +103,9 @@ def _from_document(document: dict[str, Any]) -> Phylogeny:
         **{name: _unpack_table(document[name]) for name in _TREE_TABLES},
         tables={name: _unpack_table(table) for name, table in document["tables"].items()},
     )
-    if not (tree.states.index.equals(counts.cells) and tree.states.columns.equals(counts.mutations)):
+    if not (tree.completion.index.equals(counts.cells) and tree.completion.columns.equals(counts.mutations)):
         raise ValueError("its states and its data have different labels")
-    if faults := violations(tree.states.to_numpy(), counts.cluster_codes(), counts.is_snp, k=tree.k):
+    if faults := violations(tree.completion.to_numpy(), counts.cluster_codes(), counts.is_snp, k=tree.k):
         raise ValueError(faults[0])
     return tree
 

@@ -121,7 +121,7 @@ _GENOTYPES = {  # the colours with no variant reads, and with only variant reads
 
 def _genotypes(tree: Phylogeny, cells: np.ndarray) -> np.ndarray:
     """For these cells, each entry's position in `_GENOTYPES`."""
-    states = tree.states.to_numpy()[cells]
+    states = tree.completion.to_numpy()[cells]
     by_state = np.column_stack([np.tile([0, 1], (states.shape[1], 1)), 2 + tree.loss_kinds.to_numpy(int)])
     return by_state[np.arange(states.shape[1]), states]
 
