@@ -167,6 +167,9 @@ def test_an_unclear_orientation_is_asked_for():
         (long().iloc[:0], "no measurements"),
         (long().assign(alt=100), "no mosaic variant.*8 with an AF of 0.5"),
         (wide().iloc[[0, 1, 0]], "repeats sample '007'"),
+        (long().assign(sample=["brain"] * 31 + ["Brain"]), "line 33.*'Brain' looks like 'brain'"),
+        (long().assign(variant=VARIANTS * 3 + ["chr" + name for name in VARIANTS]), "looks like '1-1000-C-T'"),
+        (wide().drop(columns="sample"), "add a column of names"),
         (wide().iloc[:1], "two samples"),
         (wide().assign(**{VARIANTS[0]: "failed"}), "'failed' is not a number"),
         (transposed().assign(NA=["ND"] * 7 + [0.1]), "'ND' is not a number"),
@@ -187,6 +190,13 @@ def test_a_sparse_table_past_the_limit_is_refused_before_it_is_spread():
     names = [str(i) for i in range(5_000)]
     with pytest.raises(MosaicdevError, match="past the limit"):
         tissues.read_profiles(pd.DataFrame({"sample": names, "variant": names, "AF": 0.1}))
+
+
+def test_output_never_replaces_the_input(tmp_path, cli):
+    wide().to_csv(path := tmp_path / "donor_pairs.csv", index=False)
+    before = path.read_bytes()
+    assert cli("tissues", path, "-o", tmp_path / "donor").code == 1
+    assert path.read_bytes() == before
 
 
 def test_command_writes_each_groups_files(tmp_path, cli):

@@ -8,6 +8,7 @@ __all__ = ['add_arguments', 'tree_files', 'run']
 # %% ../../nbs/core/cli_tissues.ipynb #75ba8c4b
 import argparse
 import re
+from itertools import product
 from typing import TYPE_CHECKING
 
 from .report import Report
@@ -80,8 +81,6 @@ def run(args: argparse.Namespace) -> Report:
     def options(names: str) -> dict:
         return {name: getattr(args, name) for name in names.split()}
 
-    if args.output:
-        check_writable(args.output)
     reading = options("sex genome min_af absent exclude percent samples_in sample_column annotations sheet")
     profiles = tissues.read_profiles(args.table, **reading)
     if args.colour_by:
@@ -92,8 +91,12 @@ def run(args: argparse.Namespace) -> Report:
         raise MosaicdevError(f"The groups {', '.join(groups)} would share file names; spell each group one way")
     if args.mixture:
         profiles.select([args.mixture])
+    if args.output:
+        ends = ["_distances.csv", "_pairs.csv", "_branches.csv", "_mixture.csv"]  # those that a table could be called
+        check_writable(args.output, suffixes=map("".join, product(stems.values(), ends)), inputs=[args.table])
 
-    texts, data, files = [], {}, {}
+    texts, data = [], {}
+    files: dict[str, object] = {}
     for name, group in groups.items():
         analysis = options("method linkage min_variants n_jobs")
         tree = tissues.cluster(group, n_bootstraps=args.bootstraps, rng=args.seed, **analysis)

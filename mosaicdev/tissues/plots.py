@@ -51,7 +51,9 @@ def _label_support(ax: Axes, result: TissueTree, x: np.ndarray, y: np.ndarray) -
     for node in np.flatnonzero(~np.isnan(result.support)):
         colour = RED if result.support[node] < MIN_SUPPORT else "black"
         text, place = str(int(result.support[node])), (x[node], y[node])
-        ax.annotate(text, place, (1.5, -0.5), textcoords="offset points", va="center", size=7, color=colour)
+        label = ax.annotate(text, place, (2, -0.5), textcoords="offset points", va="center", size=7, color=colour)
+        label.set_bbox({"facecolor": "white", "linewidth": 0, "pad": 0.3})
+        label.set_in_layout(False)
 
 
 def plot_tree(

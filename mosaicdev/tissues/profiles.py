@@ -85,10 +85,10 @@ class Profiles(Result):
         trait = traits[by.casefold()]
         if trait.isna().any():
             raise MosaicdevError(f"Donor {trait.index[trait.isna()][0]!r} has no {by}. Give every donor one.")
-        groups = {}
+        groups, left_out = {}, {f"{reason} (in all groups)": n for reason, n in self.left_out.items()}
         for value, donors in self.donors.groupby(trait):
             af = self.af.loc[:, self.af.columns.isin(donors.index, level="donor")].dropna(how="all")
-            groups[str(value)] = replace(self.select(af.index, af.columns), donors=donors)
+            groups[str(value)] = replace(self.select(af.index, af.columns), donors=donors, left_out=left_out)
         return groups
 
     def summary(self) -> dict[str, object]:

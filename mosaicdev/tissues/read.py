@@ -29,7 +29,15 @@ from mosaicdev.core.genome import (
 )
 from ..core.tables import Source, Table, listed, read_table
 from ..core.vcf import read_vcf
-from .layouts import Block, Orientation, constant_within, find_sample_column, read_long, read_wide
+from mosaicdev.tissues.layouts import (
+    Block,
+    Orientation,
+    constant_within,
+    find_sample_column,
+    read_long,
+    read_names,
+    read_wide,
+)
 from .profiles import Profiles, keep_mosaic, pool
 
 # %% ../../nbs/tissues/read.ipynb #0f950593
@@ -153,10 +161,9 @@ def _check_options(sex: str | None, samples_in: str | None, absent: str, min_af:
 
 def _donor_of_rows(table: Table) -> np.ndarray:
     column = table.find(PERSON)
-    donor = np.full(len(table), "", object) if column is None else table.text(column)
-    if column is not None and (donor != "").any():
-        table.check(donor == "", column, "is blank, but every row needs its donor")
-    return donor
+    if column is None or (table.text(column) == "").all():
+        return np.full(len(table), "", object)
+    return read_names(table, column)
 
 
 def _check_size(block: Block, donor: np.ndarray) -> None:
