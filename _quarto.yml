@@ -26,6 +26,8 @@ website:
         href: index.ipynb
       - section: Tutorials
         contents:
+          - tutorials/sasani.ipynb
+          - tutorials/mosaicforecast.ipynb
           - tutorials/recurrence.ipynb
           - tutorials/tissues.ipynb
           - tutorials/condor.ipynb
@@ -35,6 +37,7 @@ website:
       - section: The early embryo
         href: embryo/index.ipynb
         contents:
+          - embryo/formats.ipynb
           - section: The model
             contents:
               - core/branching.ipynb
@@ -157,6 +160,7 @@ website:
           - validation/tissue_depth.ipynb
           - validation/tissue_recovery.ipynb
           - validation/tumor_accuracy.ipynb
+          - validation/tumor_compass.ipynb
           - validation/tumor_losses.ipynb
           - validation/tumor_read_model.ipynb
           - validation/tapestri_samples.ipynb
@@ -165,6 +169,7 @@ website:
         contents:
           - validation/speed_drift.ipynb
           - validation/speed_tissues.ipynb
+          - validation/speed_interface.ipynb
       - section: Commands
         href: core/cli.ipynb
         contents:
@@ -173,7 +178,10 @@ website:
           - core/cli_risk.ipynb
           - core/cli_tissues.ipynb
           - core/cli_condor.ipynb
+      - formats.ipynb
+      - limits.ipynb
       - core/datasets.ipynb
+      - citing.ipynb
       - section: Shared code
         contents:
           - core/errors.ipynb
