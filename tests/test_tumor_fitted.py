@@ -141,3 +141,13 @@ def test_losses_in_a_real_tumour_are_those_of_fast_condor(data):
     ours = fit.tables["zygosity"].loc[fit.counts.clusters == "6", published.index].mode().iloc[0]
     assert (ours == published.map({1: 1, 2: 0, 3: 2})).mean() > 0.95
     assert {0, 2} <= set(ours)
+
+
+def test_ctrl_c_in_a_search_stops_the_fit(monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+        yield
+
+    monkeypatch.setattr("mosaicdev.tumor.search.Search.progress", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        fit_tree(clones_with_dropout([[0], [1]], [20, 20]), rng=0)

@@ -6,7 +6,6 @@
 __all__ = ['FittedTree', 'fit_tree']
 
 # %% ../../nbs/tumor/fitting.ipynb #ac93435d
-import time
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -23,11 +22,11 @@ from mosaicdev.tumor.clone_fit import (
     find_clones,
     fit_clones,
     pool_cells,
-    quick_tree,
+    quick_search,
     zygosity_of,
 )
 from .clones import distinct_rows
-from .losses import Solver, choose_k, default_loss_cost, depth_ratio, losses_in, seconds_left
+from .losses import Solver, choose_k, default_loss_cost, depth_ratio, losses_in
 from .mixture import Mixture
 from .read_model import ReadModel, Reads, dosage_log_likelihoods
 from .scores import Scores, Solution
@@ -86,10 +85,10 @@ def _parameter_table(model: ReadModel, mutations: pd.Index) -> pd.DataFrame:
 def _refit_droplets(
     sample: Sample, model: ReadModel, merge: bool, drawn: np.ndarray, rng: np.random.Generator
 ) -> Placed:
-    sample = replace(sample, reads=sample.reads._replace(index=sample.reads.index[:, drawn]), deadline=np.inf)
+    sample = replace(sample, reads=sample.reads._replace(index=sample.reads.index[:, drawn]))
     log_likelihoods = dosage_log_likelihoods(sample.reads, model)
     pools = pool_cells(sample, log_likelihoods, find_clones(sample, model, log_likelihoods, rng), merge)
-    return Placed(drawn[pools.cells], _for_cells(quick_tree(sample, pools.scores, rng), pools))
+    return Placed(drawn[pools.cells], _for_cells(quick_search(pools.scores, sample.k, rng), pools))
 
 
 def _for_cells(pooled: Solution, pools: Pools) -> Solution:
@@ -110,7 +109,7 @@ class FittedTree:
     tables: dict[str, pd.DataFrame]  # `read_model`, `zygosity`, and where they apply `k_choice` and `order_support`
 
 
-def _sample(counts: SingleCells, k: int | None, loss_cost: float | None, time_limit: float) -> Sample:
+def _sample(counts: SingleCells, k: int | None, loss_cost: float | None) -> Sample:
     if counts.total is None or counts.alt is None:
         raise MosaicdevError("The fitted model needs read counts, and these data have only calls. Use ConDoR's model.")
     label = counts.cluster_codes()
@@ -121,7 +120,6 @@ def _sample(counts: SingleCells, k: int | None, loss_cost: float | None, time_li
         counts.is_snp,
         k=min(n_clusters, 3) if k is None else k,
         loss_cost=default_loss_cost(len(counts.mutations), n_clusters) if loss_cost is None else loss_cost,
-        deadline=time.monotonic() + time_limit,
     )
 
 
@@ -134,18 +132,18 @@ def fit_tree(
     merge_clones: bool = True,  # keep only the clones that the data need
     n_bootstraps: int = 0,  # replicates for the support of each event
     n_jobs: int | None = None,  # workers for the replicates
-    time_limit: float = 60,  # seconds, without the replicates
+    time_limit: float = 60,  # seconds for the final tree; the fit before it and the replicates always run to their end
     rng: Seed = None,  # a seed or a generator
 ) -> FittedTree:
     """Fit the read model, set doublets aside, and find the best tree."""
-    sample, rng = _sample(counts, k, loss_cost, time_limit), np.random.default_rng(rng)
+    sample, rng = _sample(counts, k, loss_cost), np.random.default_rng(rng)
     model, log_likelihoods, mixture = fit_clones(sample, rng)
     pools = pool_cells(sample, log_likelihoods, mixture, merge_clones)
     tables = {"read_model": _parameter_table(model, counts.mutations)}
     if k is None:
-        k, pooled, tables["k_choice"] = choose_k(pools.scores, solve, time_limit=seconds_left(sample.deadline), rng=rng)
+        k, pooled, tables["k_choice"] = choose_k(pools.scores, solve, time_limit=time_limit, rng=rng)
     else:
-        pooled = solve(pools.scores, k=k, time_limit=seconds_left(sample.deadline), rng=rng)
+        pooled = solve(pools.scores, k=k, time_limit=time_limit, rng=rng)
 
     singles, solution = _single_cells(counts, pools), _for_cells(pooled, pools)
     scores = additive_scores(

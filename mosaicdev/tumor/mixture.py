@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .clones import distinct_rows
+
 # %% ../../nbs/tumor/mixture.ipynb #d1cbc3f1
 class Clones(NamedTuple):
     """Distinct genotypes, each in a copy-number cluster."""
@@ -41,7 +43,8 @@ class _Droplets:
     """The likelihood of every droplet under every clone and pair of clones."""
 
     def __init__(self, log_likelihoods: np.ndarray, label: np.ndarray, clones: Clones, fractions: np.ndarray):
-        self.alike = (clones.zygosity[:, None] == clones.zygosity).all(axis=2)
+        genotype = distinct_rows(clones.zygosity)[1]
+        self.alike = genotype[:, None] == genotype
         self.pairs = _likeliest_pairs(self.alike, fractions, len(label))
         dosage = np.vstack([2 * clones.zygosity, clones.zygosity[self.pairs].sum(axis=0)])
         self.rows = [np.flatnonzero(label == value) for value in range(label.max() + 1)]

@@ -55,6 +55,8 @@ def _replicate(
         members = np.flatnonzero(cluster == label)
         drawn[members] = rng.choice(members, len(members))
     replicate = infer(drawn, rng)
+    if replicate.solution.status == "time_limit":  # a replicate has no time limit, so its search caught Ctrl-C
+        raise KeyboardInterrupt
     return _relations(replicate.solution.states).astype(np.int8), [_has_loss(replicate, *loss) for loss in losses]
 
 
@@ -94,7 +96,7 @@ def bootstrap(
 
 # %% ../../nbs/tumor/support.ipynb #cd13cea9
 def _search_rows(scores: Scores, k: int, drawn: np.ndarray, rng: np.random.Generator) -> Placed:
-    return Placed(drawn, solve_search(replace(scores, weight=scores.weight[drawn]), k=k, rng=rng))
+    return Placed(drawn, solve_search(replace(scores, weight=scores.weight[drawn]), k=k, time_limit=np.inf, rng=rng))
 
 
 def bootstrap_scores(
