@@ -37,7 +37,7 @@ class _Origins(NamedTuple):
     gametes: np.ndarray  # and in the gametes
 
 
-def _origins(early: EarlyRates, mosaics: np.ndarray, total: float, founders: int | None) -> _Origins:
+def _origins(mosaics: np.ndarray, total: float, founders: int | None) -> _Origins:
     shared = _Origins(mosaics[:SEPARATION].sum(axis=0), AF, AF)
     germline = _Origins(mosaics[SEPARATION:].sum(axis=0), 0 * AF, AF)
     private = _Origins(np.array([max(total - mosaics.sum(), 0)]), np.zeros(1), np.zeros(1))
@@ -47,8 +47,8 @@ def _origins(early: EarlyRates, mosaics: np.ndarray, total: float, founders: int
         others = np.arange(founders)[:, None]
         weight = shared.weight * binom.pmf(others, founders - 1, 2 * AF)
         shared = _Origins(*(a.ravel() for a in np.broadcast_arrays(weight, AF, (1 + others) / (2 * founders))))
-        cells = np.pad(early.schedule.growth, (0, SEPARATION), mode="edge")[:SEPARATION].prod()
-        germline = germline._replace(gametes=np.minimum(AF * cells / founders, 0.5))
+        later = mosaics[SEPARATION:].sum(axis=1)
+        germline = _Origins(later, 0 * later, 0.5 ** np.arange(2, len(later) + 2) / founders)
     return _Origins(*map(np.concatenate, zip(shared, germline, private, strict=True)))
 
 # %% ../../nbs/embryo/risk.ipynb #7e69223b
@@ -58,7 +58,7 @@ YEARLY_GAIN = {"mother": 0.027, "father": 0.026}
 def _parent_origins(early: EarlyRates, parent: str, age: float, total_at_30: Rate, founders: int | None) -> _Origins:
     gain = 1 + YEARLY_GAIN[parent] * (age - 30)
     mosaics = inherited_mosaics(early, total_at_30.scaled(min(gain, 1)))
-    return _origins(early, mosaics, total_at_30.value * gain, founders)
+    return _origins(mosaics, total_at_30.value * gain, founders)
 
 # %% ../../nbs/embryo/risk.ipynb #757aa192
 Curve = Callable[[float], float]
