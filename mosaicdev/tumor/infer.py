@@ -155,7 +155,7 @@ def infer_phylogeny(
     loss_cost: float | None = None,  # in log-likelihood; by default 0 for ConDoR's model with a given k, else chosen
     merge_clones: bool = True,  # the fitted model: keep only the clones that the data need
     n_bootstraps: int = 0,  # resamples of the cells, for the support of each event; not counted in `time_limit`
-    time_limit: float = 60,  # seconds, after which the best tree so far is returned, as it is on Ctrl-C
+    time_limit: float = 60,  # seconds for the solver; then, or on Ctrl-C, it returns its best tree so far
     solver: str | None = None,  # for the MILP, a PuLP solver other than HiGHS
     n_jobs: int | None = None,  # workers for the bootstraps
     rng: Seed = None,  # a seed or a generator

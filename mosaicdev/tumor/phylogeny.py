@@ -173,7 +173,8 @@ class Phylogeny(Result):
 
     @property
     def title(self) -> str:
-        return f"Tumour tree of {len(self.states):,} cells and {self.states.shape[1]:,} mutations"
+        n, m = self.completion.shape
+        return f"Tumour tree of {n:,} cell{'s' * (n != 1)} and {m:,} mutation{'s' * (m != 1)}"
 
     def summary(self) -> dict[str, object]:
         cost = self.settings.get("loss_cost")

@@ -144,7 +144,7 @@ def _heat_map(tree: Phylogeny, layout: _Layout) -> np.ndarray:
     shown = cell_of_row[cell_of_row >= 0]
     genotype, fraction = _genotypes(tree, shown), _observed(tree, shown)[..., None]
     image[cell_of_row >= 0] = (pale[genotype] + fraction * (dark - pale)[genotype])[:, layout.columns]
-    return image
+    return (255 * image).round().astype(np.uint8)
 
 # %% ../../nbs/tumor/tree_plot.ipynb #792c3f93
 def _write(ax: Axes, x: float, y: float, text: str, size: float, **style: Any) -> None:
