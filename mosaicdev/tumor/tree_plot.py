@@ -133,18 +133,19 @@ def _observed(tree: Phylogeny, cells: np.ndarray) -> np.ndarray:
     return counts.alt.to_numpy()[cells] / counts.total.to_numpy()[cells].clip(min=1)
 
 
-def _heat_map(tree: Phylogeny, layout: _Layout) -> np.ndarray:
-    """An image with a row for each point of height. A clone with no cells is left grey."""
+def _heat_map(tree: Phylogeny, layout: _Layout, step: int) -> np.ndarray:
+    """An image with a row for each `step` points of height. A clone with no cells is left grey."""
     pale, dark = (to_rgba_array(list(shades))[:, :3] for shades in zip(*_GENOTYPES.values(), strict=True))
-    image = np.full((int(layout.edges[-1]), len(layout.columns), 3), 0.93)
-    cell_of_row = np.full(len(image), -1)
+    cell_of_row = np.full(int(layout.edges[-1]), -1)
     for clone, (top, bottom) in enumerate(pairwise(layout.edges.astype(int))):
         if len(cells := np.flatnonzero(tree.structure.node_of_cell == clone)):
             cell_of_row[top:bottom] = cells[np.arange(bottom - top) * len(cells) // (bottom - top)]
+    cell_of_row = cell_of_row[::step]
+    image = np.full((len(cell_of_row), len(layout.columns), 3), 0.93)
     shown = cell_of_row[cell_of_row >= 0]
     genotype, fraction = _genotypes(tree, shown), _observed(tree, shown)[..., None]
     image[cell_of_row >= 0] = (pale[genotype] + fraction * (dark - pale)[genotype])[:, layout.columns]
-    return (255 * image).round().astype(np.uint8)
+    return image
 
 # %% ../../nbs/tumor/tree_plot.ipynb #792c3f93
 def _write(ax: Axes, x: float, y: float, text: str, size: float, **style: Any) -> None:
@@ -178,9 +179,9 @@ def _draw_clones(ax: Axes, tree: Phylogeny, layout: _Layout, scale: float) -> No
 
 
 def _draw_heat_map(ax: Axes, tree: Phylogeny, layout: _Layout, scale: float) -> None:
-    extent = (layout.left, layout.right, layout.edges[-1], 0)
-    ax.imshow(_heat_map(tree, layout), extent=extent, interpolation="nearest")
-    borders = np.linspace(layout.left, layout.right, len(layout.columns) + 1)
+    borders, step = np.linspace(layout.left, layout.right, len(layout.columns) + 1), int(np.clip(1 / scale, 1, _LINE))
+    rows, image = np.r_[0 : layout.edges[-1] : step, layout.edges[-1]], _heat_map(tree, layout, step)
+    ax.pcolormesh(borders, rows, image, rasterized=True)  # imshow needs several times the memory at this size
     ax.hlines(layout.edges, 0, layout.left, colors="#E4E4E4", linewidths=0.5 * scale, zorder=0)
     ax.hlines(layout.edges, layout.left, layout.right, colors=GREY, linewidths=0.6 * scale)
     ax.vlines(borders, 0, layout.edges[-1], colors="#CCCCCC", linewidths=0.4 * scale)
@@ -245,6 +246,6 @@ def plot_tree(
     )
     for i, note in enumerate(notes):
         _write(ax, 2, notes_top + i * _LINE, note, (_FONT - 0.5) * scale, color="dimgrey")
-    ax.set(xlim=(0, width), ylim=(height - layout.header, -layout.header))
+    ax.set(xlim=(0, width), ylim=(height - layout.header, -layout.header), aspect=1)
     ax.set_axis_off()
     return ax
