@@ -12,6 +12,11 @@ format:
     code-overflow: wrap
     anchor-sections: false
     format-links: false
+    fontsize: 16px
+    grid:
+      sidebar-width: 300px
+      body-width: 900px
+      margin-width: 220px
 
 metadata-files: [nbdev.yml]
 
@@ -27,6 +32,7 @@ website:
       - section: Tutorials
         contents:
           - tutorials/sasani.ipynb
+          - tutorials/yang.ipynb
           - tutorials/mosaicforecast.ipynb
           - tutorials/recurrence.ipynb
           - tutorials/tissues.ipynb
@@ -168,6 +174,7 @@ website:
         href: benchmarks.ipynb
         contents:
           - validation/speed_drift.ipynb
+          - validation/speed_tapestri.ipynb
           - validation/speed_tissues.ipynb
           - validation/speed_interface.ipynb
       - section: Commands

@@ -53,6 +53,8 @@ def _tissues(seed: int) -> _Part:
 
 
 def _tumor(seed: int) -> _Part:
+    import pandas as pd
+
     from mosaicdev import tumor
 
     truth = tumor.simulate_tumor(300, 12, 4, k=1, rng=seed)
@@ -63,7 +65,7 @@ def _tumor(seed: int) -> _Part:
         f"{tree}\n{1 - error:.1%} of the genotypes are those of the simulation.",
         {"log_likelihood": tree.log_likelihood, "status": tree.status, "matrix_error": error},
         {
-            "tumor_input_calls.csv": counts.calls.assign(cluster_id=counts.clusters),
+            "tumor_input_calls.csv": pd.DataFrame(counts.calls).assign(cluster_id=counts.clusters),
             "tumor_input_total.csv": counts.total,
             "tumor_input_alt.csv": counts.alt,
             "tumor_tree.newick": tree.to_newick() + "\n",

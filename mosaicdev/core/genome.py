@@ -114,7 +114,7 @@ def ploidy(
     Those are in mitochondria, on a female's Y, on X or Y where the sex is unknown, or where the builds disagree.
     """
     chrom = chromosome_names(chrom)
-    sexes = np.broadcast_to(sex_names([sex] if sex is None else sex), chrom.shape)
+    sexes = np.broadcast_to(sex_names("" if sex is None else sex), chrom.shape)
     positions = np.full(len(chrom), np.nan) if pos is None else np.asarray(pos, float)
     on_x, on_y = chrom == "X", chrom == "Y"
     copies = np.where(on_x | on_y | (chrom == "MT"), 0, 2)

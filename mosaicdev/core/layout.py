@@ -108,6 +108,6 @@ def find_grid(cells: Cells, header: Header, name: str) -> Grid:
     _refuse_ragged((short | long) & keep, widths, lines, len(names), name)
     columns = _name_columns(names if header else [], filled.any(axis=0, where=keep[:, None]))
     if not keep.all() or len(columns) < codes.shape[1]:
-        codes = codes[np.ix_(keep, list(columns))]
+        codes = codes[keep].take([*columns], axis=1)
     titles = list(columns.values()) if header else [str(i + 1) for i in range(len(columns))]
     return Grid(titles, codes, lines[keep], header)

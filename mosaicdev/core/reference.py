@@ -39,21 +39,44 @@ def _describe(node: Definition, lines: list[str], owner: str = "") -> Iterator[s
             yield from _describe(method, lines, name)
 
 
+def _only_imports(source: str) -> bool:
+    return all(isinstance(node, ast.Import | ast.ImportFrom | ast.If) for node in ast.parse(source).body)
+
+
+def _fenced(text: str, language: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{text}\n{fence}"
+
+
+def _folded(source: str, title: str) -> str:
+    return f"<details>\n<summary>{title}</summary>\n\n{_fenced(source, 'python')}\n\n</details>"
+
+
 def reference_text(source: str) -> str:
-    """Markdown for an exported cell. A cell of imports alone gives none."""
-    body, lines = ast.parse(source).body, source.split("\n")
-    if all(isinstance(node, ast.Import | ast.ImportFrom | ast.If) for node in body):
-        return ""
-    parts = [part for node in _public(body) for part in _describe(node, lines)]
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", source))])
-    return "\n\n".join(
-        [*parts, f"<details>\n<summary>Source</summary>\n\n{fence}python\n{source}\n{fence}\n\n</details>"]
-    )
+    """Markdown for an exported cell."""
+    parts = [part for node in _public(ast.parse(source).body) for part in _describe(node, source.split("\n"))]
+    return "\n\n".join([*parts, _folded(source, "Source")])
+
+# %% ../../nbs/core/reference.ipynb #ccc8e100
+def _replace(cell: Any, markdown: str | None) -> None:
+    cell.update(cell_type="markdown", source=markdown)
+    for key in ("outputs", "execution_count"):
+        cell.pop(key, None)
 
 
 def show_exports(cell: Any) -> None:
-    """The nbdev processor that turns an exported cell into its reference text."""
-    if cell.cell_type == "code" and cell.directives_.keys() & {"export", "exporti", "default_exp"}:
-        cell.update(cell_type="markdown", source=reference_text(cell.source) or None)
-        for key in ("outputs", "execution_count"):
-            cell.pop(key, None)
+    """The nbdev processor that prepares a cell for the site."""
+    if cell.cell_type != "code":
+        return
+    if cell.directives_.keys() & {"export", "exporti", "default_exp"}:
+        _replace(cell, None if _only_imports(cell.source) else reference_text(cell.source))
+    elif cell.outputs:
+        for output in cell.outputs:
+            if "text/html" in output.get("data", {}):
+                output["data"] = {"text/markdown": [_fenced("".join(output["data"]["text/html"]), "{=html}")]}
+    elif (
+        re.match("import |from ", cell.source)
+        and "from mosaicdev import" not in cell.source
+        and _only_imports(cell.source)
+    ):
+        _replace(cell, _folded(cell.source, "Imports"))

@@ -12,6 +12,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -199,7 +200,7 @@ class Table:
         return parsed, codes
 
 # %% ../../nbs/core/tables.ipynb #8e73cb9a
-Source = PathLike | pd.DataFrame | Table
+Source: TypeAlias = PathLike | pd.DataFrame | Table
 
 
 def _from_frame(frame: pd.DataFrame, name: str) -> Table:

@@ -100,7 +100,8 @@ def _records(file: Any, name: str) -> Iterator[Any]:
 
 def _read_records(file: Any, name: str, samples: list[str]) -> tuple[list[tuple], list[float], Counter[str]]:
     """Each kept allele's place, the variant reads and depth of each sample in turn, and what was left out."""
-    places, reads, left_out = [], [], Counter[str]()
+    reads: list[float] = []
+    places, left_out = [], Counter[str]()
     positions = [list(file.header.samples).index(sample) for sample in samples]
     for record in _records(file, name):
         alleles, calls = record.alleles, record.samples
