@@ -62,7 +62,10 @@ def test_vcf(save):
     with pytest.raises(MosaicdevError, match="'blood', 'skin'; choose one"):
         embryo.read_variants(path)
     skin = embryo.read_variants(path, sample="skin", sex="male")
-    assert skin[["person", "alt", "depth", "ploidy"]].to_numpy().tolist() == [["skin", 40, 200, 2], ["skin", 30, 100, 1]]
+    assert skin[["person", "alt", "depth", "ploidy"]].to_numpy().tolist() == [
+        ["skin", 40, 200, 2],
+        ["skin", 30, 100, 1],
+    ]
     assert sum(embryo.read_variants(path, sample="blood").attrs["left_out"].values()) == 2
 
 
@@ -138,3 +141,20 @@ def test_command_agrees_with_python(cli, tmp_path):
     written = pd.read_csv(tmp_path / "out_variants.csv")
     assert written.alt.tolist() == calls.alt.tolist()
     np.testing.assert_allclose(written.filter(like="p_division").sum(axis=1), 1, atol=1e-3)
+
+
+@pytest.mark.parametrize("kind", [list, np.array, pd.Series])
+def test_fractions_in_memory(kind):
+    assert embryo.read_variants(kind([0.1, 0.25])).af.tolist() == [0.1, 0.25]
+
+
+def test_unrounded_fractions_need_no_depths():
+    calls = embryo.simulate_cohort(40_000, depth=range(20, 45), min_af=0.1, rng=0)
+    fit = embryo.fit_spectrum(calls.af, min_af=0.1)
+    assert fit.n_variants == 40_000 and fit.alpha == pytest.approx(0.05, abs=0.015)
+
+
+def test_output_never_replaces_the_input(cli, save, tmp_path):
+    path = save("af\n0.1\n0.25\n", "x_variants.csv")
+    assert cli("fit", path, "--min-af", "0.1", "-o", tmp_path / "x").code != 0
+    assert path.read_text() == "af\n0.1\n0.25\n"

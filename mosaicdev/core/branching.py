@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .errors import MosaicdevError
+from .parallel import Seed
 
 # %% ../../nbs/core/branching.ipynb #be2ccd19
 @dataclass(frozen=True)
@@ -127,7 +128,7 @@ def simulate_lineages(
     mutant: ArrayLike = 1,  # mutant cells at the start: one number, or one for each population
     other: ArrayLike = 1,  # the other cells at the start
     size: int = 1,  # the number of independent populations
-    rng: int | np.random.Generator | None = None,
+    rng: Seed = None,
 ) -> Lineages:
     """Follow populations of mutant and other cells through a schedule."""
     rng = np.random.default_rng(rng)

@@ -20,7 +20,7 @@ from ..core.tables import Source, listed
 from .depths import recover_depths
 from .reads import fewest_reads
 from .sensitivity import Sensitivity, read_sensitivity
-from .variants import leave_out, read_variants
+from .variants import Variants, leave_out, read_variants
 
 # %% ../../nbs/embryo/cohort.ipynb #6a0bed09
 LOWEST_LIMIT, LARGEST_OVERDISPERSION = 1e-4, 0.05
@@ -30,7 +30,7 @@ LOWEST_LIMIT, LARGEST_OVERDISPERSION = 1e-4, 0.05
 class Cohort:
     """A call set, and how it was observed."""
 
-    variants: Source  # a file or a DataFrame, as for `read_variants`
+    variants: Variants  # a file or a DataFrame, as for `read_variants`
     _: KW_ONLY
     min_af: float | None = None  # the lowest observed allele fraction at which calling is complete
     sensitivity: Source | Sensitivity | None = None  # the chance of a call, as for `read_sensitivity`
@@ -66,7 +66,7 @@ def choose_cohort(items: Mapping[str, Item], name: str | None) -> Item:
     """What belongs to the named cohort, or to the only one."""
     if name is None and len(items) == 1:
         return next(iter(items.values()))
-    if name not in items:
+    if name is None or name not in items:
         raise MosaicdevError(f"Choose one of the cohorts {listed(list(items))} with cohort=.")
     return items[name]
 

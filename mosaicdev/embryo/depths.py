@@ -40,7 +40,7 @@ def _draw_multiples(found: np.ndarray, is_unit: np.ndarray) -> np.ndarray:
     depth = distinct[owner] * (np.arange(len(owner)) - np.searchsorted(owner, owner) + least[owner])
     level = (10 * np.log(depth)).astype(int)  # f is constant within steps of 10%
     n_depths = np.maximum(np.diff(np.ceil(np.exp(np.arange(level.max() + 2) / 10))), 1)
-    share = np.ones(len(n_depths))
+    share: np.ndarray = np.ones(len(n_depths))
     for _ in range(50):
         weight = (share / n_depths)[level] / depth + 1e-300
         weight /= np.bincount(owner, weight)[owner]

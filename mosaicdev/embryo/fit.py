@@ -24,6 +24,7 @@ from .likelihood import ROOT_ALPHAS, Critical, Surface, cohort_surface
 from .replicates import Replicates, critical_values
 from .result import Method, SpectrumFit
 from .sensitivity import Sensitivity
+from .variants import Variants
 
 # %% ../../nbs/embryo/fit.ipynb #6f27f4e7
 LAWS: dict[str, Callable[[Schedule], Law]] = {"exact": lifelong_law, "gaussian": gaussian_law}
@@ -74,7 +75,7 @@ def fit_cohorts(
 
 # %% ../../nbs/embryo/fit.ipynb #45a03ea2
 def fit_spectrum(
-    variants: Source,  # a file or a DataFrame, as for `read_variants`
+    variants: Variants,  # a file or a DataFrame, as for `read_variants`
     *,
     min_af: float | None = None,  # the detection limit, on the observed fraction; needed unless there is a curve
     sensitivity: Source | Sensitivity | None = None,  # the chance of a call, as for `read_sensitivity`

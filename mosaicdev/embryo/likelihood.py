@@ -20,8 +20,8 @@ from .observation import MAX_DEPTH, Observation, ReadModel, observe
 
 # %% ../../nbs/embryo/likelihood.ipynb #3e3d9ea9
 ALPHA_BOUNDS, KAPPA_BOUNDS = (0.0, 0.3), (0.05, 200.0)
-ROOT_ALPHAS = np.linspace(*np.sqrt(ALPHA_BOUNDS), 25)
-LOG_KAPPAS = np.linspace(*np.log(KAPPA_BOUNDS), 33)
+ROOT_ALPHAS = np.linspace(0, np.sqrt(ALPHA_BOUNDS[1]), 25)
+LOG_KAPPAS = np.linspace(np.log(KAPPA_BOUNDS[0]), np.log(KAPPA_BOUNDS[1]), 33)
 RATES = np.c_[np.exp(LOG_KAPPAS), np.ones(len(LOG_KAPPAS))]
 CHI2_95 = 3.841458820694124  # the 95% point of χ² with one degree of freedom
 
@@ -73,7 +73,7 @@ class Surface:
         """A fine grid over the region within `fall` of the peak, and the values on it."""
         roots, logs = ROOT_ALPHAS[[0, -1]], LOG_KAPPAS[[0, -1]]
         for size in (101, 101, 301):
-            grids = np.linspace(*roots, size), np.linspace(*logs, size)
+            grids = np.linspace(roots[0], roots[1], size), np.linspace(logs[0], logs[1], size)
             values = self._spline(*grids)
             near = np.nonzero(values >= values.max() - fall - 2)
             roots, logs = (
@@ -125,7 +125,7 @@ def _profile_noise(calls: Calls, model: ReadModel, parts: np.ndarray) -> tuple[n
 
     window = np.array([0.0, 1.0])
     for _ in range(2):  # the second pass covers only the levels that the first found plausible
-        levels = np.linspace(*window, 9)
+        levels = np.linspace(window[0], window[1], 9)
         values = [observe(calls, _with_noise(calls, model, level)).log_likelihood(parts, RATES) for level in levels]
         peaks = np.array([Surface(grid).maximum for grid in values])
         window = levels[np.clip(np.flatnonzero(peaks > peaks.max() - 10)[[0, -1]] + [-1, 1], 0, len(levels) - 1)]

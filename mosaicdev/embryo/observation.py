@@ -70,7 +70,7 @@ def stratum_bands(stratum: Stratum, calls: Calls, model: ReadModel, nodes: np.nd
     depth, af = np.array(stratum.depth), AF[nodes] * 2 / stratum.ploidy
     top = min(calls.cohort.max_af or 1, float(highest_af(None if calls.depth is None else depth, stratum.ploidy)), 1)
     sharpest = _sharpest(calls, depth)
-    targets = np.sin(np.arange(0, noise_scale(top, sharpest), 0.25) / 2 / np.sqrt(sharpest)) ** 2
+    targets = np.sin(np.arange(0, float(noise_scale(top, sharpest)), 0.25) / 2 / np.sqrt(sharpest)) ** 2
     edges = np.unique(np.r_[calls.edge_below(np.r_[targets, top + 1e-7], depth), stratum.threshold])
     middle, reads = (edges[:-1] + edges[1:]) / 2, np.full(len(edges) - 1, min(stratum.depth, MAX_DEPTH))
     chance = band_chance(edges[:-1], edges[1:], reads, af, model.overdispersion)

@@ -105,7 +105,7 @@ def _percentile(cohorts: Sequence[Replicates], node: tuple[int, int], axis: int)
     """The critical value for the parameter on `axis`, at one point of the grid."""
     alpha, kappa = ROOT_ALPHAS[node[0]] ** 2, np.exp(LOG_KAPPAS[node[1]])
     values = sum(each.log_likelihood(each.draw(alpha, kappa, each.expected[node])) for each in cohorts)
-    profile = peak(np.moveaxis(values, 2 - axis, 2))
+    profile = peak(np.moveaxis(np.asarray(values), 2 - axis, 2))
     return max(float(np.quantile(2 * (peak(profile) - profile[:, node[axis]]), 0.95)), CHI2_95)
 
 
@@ -120,5 +120,6 @@ def critical_values(cohorts: Sequence[Replicates], surface: Surface) -> Critical
                 critical[i] = _percentile(cohorts, (i, other[i]) if axis == 0 else (other[i], i), axis)
                 if i != start and 2 * (profile.max() - profile[i]) > 2 * critical[i]:
                     break
-        found.append(np.interp(range(len(profile)), *zip(*sorted(critical.items()), strict=True)))
+        tested = sorted(critical)
+        found.append(np.interp(np.arange(len(profile)), tested, [critical[i] for i in tested]))
     return Critical(*found)

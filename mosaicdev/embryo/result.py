@@ -147,7 +147,7 @@ class SpectrumFit(Result):
             raise MosaicdevError("The cohort has no variant on a diploid locus, so its detection there is unknown.")
         # A depth with few calls stands for many sites.
         n_sites = n_diploid / (observation.detected @ observation.project(self.law.spectrum(self.kappa).sum(axis=0)))
-        return np.interp(af, nodes, n_sites @ observation.detected / n_sites.sum(), left=0)
+        return np.interp(np.asarray(af, float), nodes, n_sites @ observation.detected / n_sites.sum(), left=0)
 
     def region(self, n_points: int = 12) -> pd.DataFrame:
         """Points on the edge of the region that both intervals span, to carry them over to any function of α and κ."""

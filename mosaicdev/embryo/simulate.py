@@ -15,6 +15,7 @@ from scipy.special import betainc
 
 from ..core.branching import Schedule, simulate_lineages
 from ..core.errors import MosaicdevError
+from ..core.parallel import Seed
 from .law import AF, Law, lifelong_law
 from .reads import detection_chance, fewest_reads
 from .sensitivity import Sensitivity
@@ -45,7 +46,7 @@ def grow_embryos(
     n_embryos: int,
     *,
     n_divisions: int | None = None,  # how many of the first divisions to record; all if not given
-    rng: int | np.random.Generator | None = None,
+    rng: Seed = None,
 ) -> Clones:
     """Simulate the cell trees of whole embryos, to the end of a schedule."""
     rng = np.random.default_rng(rng)
@@ -111,7 +112,7 @@ def simulate_cohort(
     overdispersion: float = 0.0,  # ρ of beta-binomial reads
     transmitted: bool = False,  # keep only the variants that one child inherits
     schedule: Schedule | None = None,  # in place of the standard schedule with `alpha`
-    rng: int | np.random.Generator | None = None,
+    rng: Seed = None,
 ) -> pd.DataFrame:
     """Simulated autosomal calls, with each one's true `division` and `true_af`."""
     rng, depths = np.random.default_rng(rng), np.atleast_1d(depth).astype(int)
@@ -155,7 +156,7 @@ def contaminate(
     kind: Literal["germline", "clone"],
     *,
     clone_af: float = 0.1,  # the true allele fraction of the expanded clone's mutations
-    rng: int | np.random.Generator | None = None,
+    rng: Seed = None,
 ) -> pd.DataFrame:
     """Replace some calls by heterozygotes, or by the mutations of one expanded clone. Their `division` is 0."""
     if kind not in ("germline", "clone") or not 0 <= share <= 1:

@@ -19,7 +19,7 @@ from .result import SpectrumFit
 # %% ../../nbs/embryo/spectrum_plots.ipynb #8fc0ad04
 def _af_axis(ax: Axes, low: float, high: float) -> None:
     ax.set_xscale("function", functions=(lambda af: np.sqrt(np.abs(af)), np.square))
-    ticks = [af for af in (0.001, 0.01, 0.03, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6) if 0.999 * low <= af <= high]
+    ticks = [af for af in (0.002, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6) if 0.999 * low <= af <= high]
     ax.set_xticks(ticks, [f"{af:g}" for af in ticks])
     ax.set(xlim=(low, high), xlabel="Observed allele fraction")
 
@@ -29,7 +29,8 @@ def plot_spectrum(fit: SpectrumFit, *, cohort: str | None = None, ax: Axes | Non
     ax, fine = axes(ax), choose_cohort(fit.histograms, cohort)
     factor = 2 if len(fine.observation.row) > 2000 else 3 if len(fine.observation.row) > 300 else 4
     bars = fine.merged(factor)
-    ax.stairs(bars.observed(np.random.default_rng(0)), bars.edges, fill=True, color=GREY, alpha=0.4, label="Observed")
+    counts = bars.observed(np.random.default_rng(0))
+    ax.stairs(counts, bars.edges, fill=True, color=GREY, alpha=0.4, label="Observed")
     middles = (fine.edges[1:-2] + fine.edges[2:-1]) / 2  # the outer bins are open, so the curves stop short of them
     parts = factor * fine.expected(fit.law.spectrum(fit.kappa))[:, 1:-1]
     n_shown = min(np.flatnonzero(parts.sum(axis=1) > 0.02 * parts.sum()).max() + 1, 10)
@@ -38,33 +39,29 @@ def plot_spectrum(fit: SpectrumFit, *, cohort: str | None = None, ax: Axes | Non
     ax.plot(middles, parts.sum(axis=0), color="black", label="Fitted")
     _af_axis(ax, fine.edges[0], fine.edges[-1])
     name = f"{plain(cohort)}: " if cohort else ""
-    ax.set(ylabel="Variants per bin", ylim=(0, None), title=f"{name}α = {fit.alpha:.3g}, κ = {fit.kappa:.3g}")
-    ax.legend(frameon=False, fontsize="small", ncols=1 + (n_shown > 5))
+    top = max(1.05 * counts.max(), 1.05 * parts.sum(axis=0).max(), 1.8 * counts[len(counts) * 2 // 5 :].max())
+    ax.set(ylabel="Variants per bin", ylim=(0, top), title=f"{name}α = {fit.alpha:.3g}, κ = {fit.kappa:.3g}")
+    ax.legend(frameon=False, fontsize="small", ncols=2, loc="upper right")
     return ax
 
-# %% ../../nbs/embryo/spectrum_plots.ipynb #b98fbbaf
+# %% ../../nbs/embryo/spectrum_plots.ipynb #d71a6e67
 def plot_likelihood(fit: SpectrumFit, *, n_points: int = 50, ax: Axes | None = None) -> Axes:
     """The contours at 10%, 1% and 0.1% of the maximum likelihood, on a grid of `n_points` a side."""
-    ax, levels = axes(ax, size=(4.5, 3.6)), {np.log(0.001): "0.1%", np.log(0.01): "1%", np.log(0.1): "10%"}
-    roots, logs, _ = fit.surface.near_peak(9 * fit.design_effect)
-    alphas, kappas = np.linspace(*roots[[0, -1]], n_points) ** 2, np.exp(np.linspace(*logs[[0, -1]], n_points))
-    relative = (fit.surface(alphas, kappas[:, None]) - fit.log_likelihood) / fit.design_effect
-    contours = ax.contour(
-        alphas, kappas, relative, list(levels), colors=BLUE, linestyles="solid", linewidths=[0.6, 1.1, 1.8]
-    )
-    ax.plot(fit.alpha, fit.kappa, "+", color=RED, markersize=12, markeredgewidth=2, clip_on=False)
-    title = "Likelihood" + ", allowing for shared embryos" * (fit.n_people < fit.n_variants)
-    ax.set(xlabel="Death rate α, per cell and step", ylabel="First-division ratio κ", title=title)
+    ax, levels = axes(ax, size=(4.5, 3.6)), np.log([0.001, 0.01, 0.1])
+    roots, logs, _ = fit.surface.near_peak(max(8, max(fit.critical) / 2))
+    alphas, kappas = np.linspace(roots[0], roots[-1], n_points) ** 2, np.exp(np.linspace(logs[0], logs[-1], n_points))
+    relative = fit.surface(alphas, kappas[:, None]) - fit.log_likelihood
+    contours = ax.contour(alphas, kappas, relative, levels, colors=BLUE, linestyles="solid", linewidths=[0.6, 1.1, 1.8])
+    bars = np.abs(np.subtract([fit.kappa_interval, fit.alpha_interval], [[fit.kappa], [fit.alpha]]))[..., None]
+    ax.errorbar(fit.alpha, fit.kappa, bars[0], bars[1], "o", color=RED, linewidth=1, capsize=3, clip_on=False)
     if kappas[-1] > 10 * kappas[0]:
-        _plain_log_axis(ax)
-    ax.clabel(contours, fmt=levels, fontsize="small")
+        ax.set_yscale("log")
+        ax.yaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), major_formatter=FormatStrFormatter("%g"))
+        ax.yaxis.set_minor_formatter(NullFormatter())
+    ax.set(xlim=alphas[[0, -1]], ylim=kappas[[0, -1]], title="Likelihood and 95% intervals")
+    ax.set(xlabel="Death rate α, per cell and step", ylabel="First-division ratio κ")
+    ax.legend(contours.legend_elements()[0][::-1], ["10%", "1%", "0.1%"], loc="upper left", fontsize="small")
     return ax
-
-
-def _plain_log_axis(ax: Axes) -> None:
-    ax.set_yscale("log")
-    ax.yaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), major_formatter=FormatStrFormatter("%g"))
-    ax.yaxis.set_minor_formatter(NullFormatter())
 
 
 def plot_adequacy(adequacy: Adequacy, *, cohort: str | None = None, ax: Axes | None = None) -> Axes:
@@ -72,14 +69,14 @@ def plot_adequacy(adequacy: Adequacy, *, cohort: str | None = None, ax: Axes | N
     ax, bins = axes(ax, size=(4.5, 3.6)), choose_cohort(adequacy.bins, cohort)
     edges = np.r_[bins.from_af, bins.to_af.iloc[-1]]
     low, high, seen = (2 * (np.sqrt(bins[name]) - np.sqrt(bins.expected)) for name in ("low", "high", "observed"))
-    ax.stairs(high, edges, baseline=low, fill=True, color=GREY, alpha=0.4, label="95% of simulated cohorts")
+    ax.stairs(high, edges, baseline=low, fill=True, color=GREY, alpha=0.4, label="95% of simulations")
     ax.plot((edges[:-1] + edges[1:]) / 2, seen, "o", color=BLUE, label="Observed")
     ax.axhline(0, color="black", linewidth=0.8)
     _af_axis(ax, edges[0], edges[-1])
+    bottom, top = min(low.min(), seen.min()) - 0.4, max(high.max(), seen.max())
     ax.set(ylabel="Excess calls, 2(√observed − √expected)", title=f"Test of fit: {adequacy.p_text}")
-    ax.use_sticky_edges = False
-    ax.margins(y=0.25)
-    ax.legend(frameon=False, fontsize="small")
+    ax.set_ylim(bottom, top + 0.25 * (top - bottom))
+    ax.legend(frameon=False, fontsize="small", loc="upper center", ncols=2, columnspacing=0.5, handletextpad=0.3)
     return ax
 
 
