@@ -61,7 +61,7 @@ def _between_embryos(early: EarlyRates, gain: np.ndarray, limit: float, rng: See
     schedule = early.schedule.grown_to(max(4000, 30 / limit))
     n_divisions = int(np.searchsorted(schedule.expected_cells, 3 / limit)) + 1
     n_embryos = int(np.clip(2e6 / schedule.expected_cells[:n_divisions].sum(), 100, 5000))
-    clones = grow_embryos(schedule, n_embryos, n_divisions=n_divisions, rng=rng)
+    clones = grow_embryos(schedule, n_embryos, n_divisions=n_divisions, rng=np.random.default_rng(rng))
     counts = (clones.af >= limit / 3) & (clones.af < 0.5)  # smaller clones are so many that they even out
     mutations = 2 * early.rate.value * np.where(clones.division == 1, early.kappa, 1) * counts
     sums = [np.bincount(clones.embryo, mutations * np.interp(clones.af, AF, each)) for each in gain.T]

@@ -8,6 +8,7 @@ __all__ = ['SEPARATION', 'MAX_FOUNDERS', 'YEARLY_GAIN', 'Curve', 'CAUTION', 'Rec
 # %% ../../nbs/embryo/risk.ipynb #83fa7c65
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
@@ -37,16 +38,23 @@ class _Origins(NamedTuple):
     gametes: np.ndarray  # and in the gametes
 
 
+@lru_cache(maxsize=8)
+def _other_founders(founders: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each likely pair of a grid point and a number of other mutant founders, with the chance of that number."""
+    from scipy.stats import binom
+
+    chance = binom.pmf(np.arange(founders), founders - 1, 2 * AF[:, None])
+    node, others = np.nonzero(chance > 1e-10)
+    return node, others, chance[node, others]
+
+
 def _origins(mosaics: np.ndarray, total: float, founders: int | None) -> _Origins:
     shared = _Origins(mosaics[:SEPARATION].sum(axis=0), AF, AF)
     germline = _Origins(mosaics[SEPARATION:].sum(axis=0), 0 * AF, AF)
     private = _Origins(np.array([max(total - mosaics.sum(), 0)]), np.zeros(1), np.zeros(1))
     if founders is not None:
-        from scipy.stats import binom
-
-        others = np.arange(founders)[:, None]
-        weight = shared.weight * binom.pmf(others, founders - 1, 2 * AF)
-        shared = _Origins(*(a.ravel() for a in np.broadcast_arrays(weight, AF, (1 + others) / (2 * founders))))
+        node, others, chance = _other_founders(founders)
+        shared = _Origins(shared.weight[node] * chance, AF[node], (1 + others) / (2 * founders))
         later = mosaics[SEPARATION:].sum(axis=1)
         germline = _Origins(later, 0 * later, 0.5 ** np.arange(2, len(later) + 2) / founders)
     return _Origins(*map(np.concatenate, zip(shared, germline, private, strict=True)))
