@@ -97,6 +97,11 @@ def test_dropout_alone_makes_no_cluster(dropout):
     assert prepared.counts.clusters.nunique() == 1 and (~prepared.variants["germline"]).sum() == 2
 
 
+def test_a_few_normal_cells_show_that_a_lone_founder_mutation_is_somatic():
+    counts = reads([[0, 0, 0.5, 0.5], [0.5, 0, 0.5, 0.5], [0.5, 0.5, 0.5, 0.5]], [150, 600, 900])
+    assert tumor.prepare(counts).variants["germline"].tolist() == [False, False, True, True]
+
+
 def test_a_small_clone_with_copy_neutral_loss_becomes_a_cluster():
     counts = reads([[0, 0.5, 0.5, 0.5], [0.5, 0.5, 0.5, 0.5], [0.5, 0, 1, 0]], [400, 550, 50])
     clusters = tumor.prepare(counts).counts.clusters

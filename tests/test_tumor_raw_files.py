@@ -95,6 +95,11 @@ def test_compass_with_a_title_lower_case_headers_and_sorted_cells(write):
     assert sample.variants["id"].iloc[0] == "chr17:7577120:C/T"
 
 
+def test_scarlet_with_semicolons_and_clusters_saved_as_decimals(write):
+    sample = read_sample(write("s.csv", "cell_id;c;KRAS_v;KRAS_t\na;0,0;0;50\nb;1,0;22;45\nc;1;20;41\n"))
+    assert sample.clusters.tolist() == ["0", "1", "1"] and sample.alt["KRAS"].tolist() == [0, 22, 20]
+
+
 def test_compass_in_a_workbook(write, tmp_path):
     pd.read_csv(write("v.csv", VARIANTS)).to_excel(tmp_path / "v.xlsx", index=False)
     assert read_sample(tmp_path / "v.xlsx").alt.equals(read_sample(tmp_path / "v.csv").alt)

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from scipy.special import bdtr
 
 from ..core.errors import MosaicdevError
 from ..core.parallel import Seed
@@ -59,6 +58,8 @@ def _k_means(profiles: np.ndarray, k: int, restarts: int, rng: np.random.Generat
 
 def _valley_p(positions: np.ndarray, centres: np.ndarray, width: float) -> np.ndarray:
     """The p-value of a valley for each row of `centres`, which places a left, a middle and a right window."""
+    from scipy.special import bdtr
+
     below, above = np.searchsorted(np.sort(positions), [centres - width / 2, centres + width / 2])
     left, middle, right = (above - below).T
     return bdtr(middle, middle + np.minimum(left, right), 0.5)

@@ -24,7 +24,7 @@ from .allele_clusters import join_clusters, split_clusters
 from .cells import SingleCells
 from .compass_files import AlleleOrder
 from .copy_number import DepthClusters, amplicons_by_region, cluster_depth
-from .genotype_groups import GenotypeGroups, group_genotypes
+from .genotype_groups import GenotypeGroups, group_genotypes, read_counts
 from .readers import read_sample
 from mosaicdev.tumor.user_tables import (
     VariantList,
@@ -74,18 +74,15 @@ class Prepared(Result):
         facts |= {
             f"Variants dropped: {why}": n for why, n in self.variants.query("~kept")["reason"].value_counts().items()
         }
-        sizes = counts.clusters.value_counts()
         facts["Germline status from"] = ", ".join(kept["evidence"].unique())
         if kept["evidence"].str.startswith("heterozygosity").any():
-            facts["Check"] = "without normal cells, truncal mutations are taken for germline"
-        return facts | {"Clusters": len(sizes), "Clusters from": self.clusters_from}
+            facts["Check"] = "if no cell is normal, truncal mutations pass for germline"
+        return facts | {"Clusters": len(counts.cluster_names()), "Clusters from": self.clusters_from}
 
     def plot(self, *, ax: "Axes | None" = None) -> "Axes":
         """Each cluster's mean allele fraction at each chosen variant."""
         from mosaicdev.tumor.cluster_plots import plot_fractions
 
-        if self.counts.total is None:
-            raise MosaicdevError("This sample has calls alone, and so no allele fractions to plot")
         fractions = mean_fractions(self.counts, self.counts.clusters).set_axis(self.counts.mutation_labels(), axis=1)
         return plot_fractions(fractions, self.counts.clusters, ax=ax)
 
@@ -138,8 +135,9 @@ def _with_depth(counts: SingleCells, depth: Source | None, regions: Source | Non
     if regions is not None:
         if counts.depth is None:
             raise MosaicdevError("Regions were given, but the sample has no depth by amplicon; leave them out")
-        counts = replace(counts, panel=read_panel(regions, amplicons=counts.panel))
-        amplicons_by_region(counts.panel, counts.depth.columns)
+        panel = read_panel(regions, amplicons=counts.panel)
+        amplicons_by_region(panel, counts.depth.columns)  # refuses a panel that is not this sample's
+        counts = replace(counts, panel=panel)
     if counts.panel is None:
         return counts
     region_of = counts.panel.drop_duplicates("amplicon").set_index("amplicon")["region"]
@@ -190,7 +188,7 @@ def _keep_chosen(counts: SingleCells, table: pd.DataFrame) -> SingleCells:
 
 def _depth_by_region(counts: SingleCells) -> SingleCells:
     """The sample with its amplicons summed by region."""
-    if counts.panel is None:
+    if counts.panel is None or counts.depth is None:
         return counts
     depth = counts.depth @ amplicons_by_region(counts.panel, counts.depth.columns)
     return replace(counts, depth=depth.astype(int), panel=None)
@@ -201,6 +199,7 @@ def _result(counts: SingleCells, table: pd.DataFrame, clustering: DepthClusters 
     earlier = counts.dropped.query("what == 'variant'").set_index("name")[["reason"]].drop(table.index, errors="ignore")
     table = table.astype({"germline": "boolean"}).reindex(table.index.append(earlier.index))
     table["reason"] = table["reason"].fillna(earlier["reason"].groupby(level=0).first())
+    table["germline"] = table["germline"].mask(table["evidence"] == "none")
     table["kept"] = table.index.isin(counts.mutations)
     return Prepared(_depth_by_region(counts), table.rename_axis("variant"), clustering, clusters_from)
 
@@ -217,7 +216,7 @@ def _as_given(counts: SingleCells, has_normal: bool) -> Prepared:
 
 
 def _final_clusters(counts: SingleCells, groups: GenotypeGroups) -> tuple[pd.Series, str]:
-    by_depth = counts.clusters
+    by_depth: pd.Series = counts.clusters
     joined = join_clusters(counts, by_depth, groups)
     clusters = split_clusters(counts, joined, groups)
     steps = ["no depth in the input" if counts.depth is None else f"depth ({by_depth.nunique()})"]
@@ -290,7 +289,7 @@ def prepare(
     if clusters is None and counts.depth is not None:
         counts = counts.drop(cells=counts.cells[counts.depth.sum(axis=1) == 0], reason="no reads in any region")
         counts = replace(counts, clusters=None)
-    counts = counts.drop(cells=counts.cells[counts.total.sum(axis=1) == 0], reason="no reads at any variant")
+    counts = counts.drop(cells=counts.cells[read_counts(counts)[0].sum(axis=1) == 0], reason="no reads at any variant")
     if counts.cells.empty:
         raise MosaicdevError("No cell of the sample has reads, so there is no tree to infer")
     choices = _Choices(has_normal, wanted is not None, min_prevalence, n_clusters, method, np.random.default_rng(rng))

@@ -141,7 +141,8 @@ def _read_pairs(variants: list[PathLike], regions: list[PathLike], order: Allele
 def _read_calls(kind: str, matrix: PathLike, lists: list[PathLike]) -> SingleCells:
     """A list's length says what it names or, failing that, the word 'cell' in its file name."""
     read = read_scite if kind == "SCITE calls" else read_sphyr
-    n_cells, n_mutations = read(matrix).calls.shape
+    unnamed = read(matrix)
+    n_cells, n_mutations = len(unnamed.cells), len(unnamed.mutations)
     names = {}
     for path in lists:
         n_names = len(read_lines(path))

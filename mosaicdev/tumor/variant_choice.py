@@ -15,7 +15,15 @@ import pandas as pd
 from ..core.errors import MosaicdevError
 from ..core.parallel import Seed
 from .cells import SingleCells
-from .genotype_groups import HETEROZYGOUS, HOMOZYGOUS, REFERENCE, GenotypeGroups, group_genotypes, places
+from mosaicdev.tumor.genotype_groups import (
+    HETEROZYGOUS,
+    HOMOZYGOUS,
+    REFERENCE,
+    GenotypeGroups,
+    group_genotypes,
+    places,
+    read_counts,
+)
 
 # %% ../../nbs/tumor/variant_choice.ipynb #1d3acf05
 Method = Literal["genotypes", "paper"]
@@ -44,7 +52,7 @@ def screen_variants(
         raise MosaicdevError(f"method is {method!r}; variants are chosen by 'genotypes' or as in the 'paper'")
     if min_prevalence is not None and not 0 <= min_prevalence <= 1:
         raise MosaicdevError(f"min_prevalence is {min_prevalence}; give a share of the cells from 0 to 1, such as 0.05")
-    total, alt = counts.total.to_numpy(), counts.alt.to_numpy()
+    total, alt = (reads.to_numpy() for reads in read_counts(counts))
     covered = total >= 10
     af = np.divide(alt, total, where=covered, out=np.full(total.shape, np.nan, np.float32), dtype=np.float32)
     missing = (af < 0.1) & (alt < 10) & (total > 20)
@@ -74,8 +82,9 @@ def _is_unscreened(counts: SingleCells) -> pd.Series:
 
 def annotation(counts: SingleCells, column: str) -> pd.Series:
     """A column of the table of variants, or NaN for each variant if there is none."""
-    known = counts.variants is not None and column in counts.variants
-    return counts.variants[column] if known else pd.Series(np.nan, counts.mutations)
+    if counts.variants is None or column not in counts.variants:
+        return pd.Series(np.nan, counts.mutations)
+    return counts.variants[column]
 
 # %% ../../nbs/tumor/variant_choice.ipynb #a52f01a8
 def _normal_group(genotypes: pd.DataFrame, locus: pd.Series) -> pd.Series:
@@ -93,11 +102,14 @@ def germline_status(counts: SingleCells, groups: GenotypeGroups, listed: np.ndar
     from_cells = "heterozygosity"
     if len(groups.singlets) == 1:
         from_cells += ", with no normal cells to rule out a truncal mutation"
-        af = (counts.alt / counts.total)[counts.total >= 10].loc[:, in_normal.index]
+        total, alt = read_counts(counts)
+        af = (alt / total)[total >= 10].loc[:, in_normal.index]
         in_normal &= (af < 0.1).sum() - (af > 0.9).sum() < 0.15 * af.count()
     frequency = annotation(counts, "frequency")
     germline = in_normal.reindex(counts.mutations, fill_value=False).where(frequency.isna(), frequency >= _COMMON)
-    evidence = np.where(frequency.isna(), from_cells, "population frequency")
+    evidence = np.select(
+        [frequency.notna(), counts.mutations.isin(in_normal.index)], ["population frequency", from_cells], "none"
+    )
     return pd.DataFrame({"germline": germline.astype(bool), "evidence": evidence})
 
 # %% ../../nbs/tumor/variant_choice.ipynb #b3fe6992
@@ -134,7 +146,8 @@ KEPT = ("somatic", "SNP with a putative loss", "in every cell, and nothing else 
 
 def mean_fractions(counts: SingleCells, labels: pd.Series) -> pd.DataFrame:
     """Labels × variants: the mean allele fraction of the cells with 5 reads, or NaN if fewer than 5 cells have them."""
-    by_label = (counts.alt / counts.total)[counts.total >= 5].groupby(labels)
+    total, alt = read_counts(counts)
+    by_label = (alt / total)[total >= 5].groupby(labels)
     return by_label.mean()[by_label.count() >= 5]
 
 
