@@ -26,14 +26,17 @@ REFERENCE, HETEROZYGOUS, HOMOZYGOUS = 0, 1, 2
 
 def places(counts: SingleCells, gap: int = 2000) -> pd.DataFrame:
     """Each variant's `chromosome` and `locus`, from the table of variants or from a name like `chr3:30715617:G/T`."""
-    names = counts.mutations.to_series()
-    known = parse_loci(counts.mutations).set_axis(counts.mutations).replace("", np.nan)
+    known = parse_loci(counts.mutations).set_axis(counts.mutations)
     if counts.variants is not None:
-        known = counts.variants.reindex(columns=["chrom", "pos"]).astype(object).where(pd.notna, known)
-    known = pd.DataFrame({"chrom": known["chrom"].where(pd.notna, names), "pos": known["pos"].astype(float)})
-    known = known.sort_values(["chrom", "pos"])
-    locus = (~(known.groupby("chrom")["pos"].diff() <= gap)).cumsum()
-    return pd.DataFrame({"chromosome": known["chrom"], "locus": locus}).loc[counts.mutations]
+        known = counts.variants.reindex(columns=["chrom", "pos", "region"]).astype(object).where(pd.notna, known)
+    known, names = known.reindex(columns=["chrom", "pos", "region"]).astype(object), counts.mutations.to_series()
+    chromosome, gene = (known[key].where(known[key].notna() & (known[key] != ""), names) for key in ("chrom", "region"))
+    position = known["pos"].astype(float)
+    known = pd.DataFrame({"on": chromosome.where(position.notna(), gene), "at": position.fillna(0)}).sort_values(
+        ["on", "at"]
+    )
+    locus = (~(known.groupby("on")["at"].diff() <= gap)).cumsum()
+    return pd.DataFrame({"chromosome": chromosome, "locus": locus}).loc[counts.mutations]
 
 # %% ../../nbs/tumor/genotype_groups.ipynb #bf3ee9de
 MAX_VARIANTS = 2000
