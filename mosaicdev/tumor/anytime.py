@@ -26,7 +26,7 @@ class CompileTimer(event.TimingListener):
         if not CompileTimer.announced:
             CompileTimer.announced = True
             logging.getLogger("mosaicdev").warning(
-                "Compiling the tree solver. This happens once, and takes about 20 s."
+                "Compiling the tree solver. This happens once, and takes about 15 s."
             )
         super().on_start(started)
 

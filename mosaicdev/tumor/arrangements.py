@@ -25,6 +25,7 @@ class Problem(NamedTuple):
     lost: np.ndarray  # kinds × entries × mutations
     is_snp: np.ndarray
     loss_cost: float  # with the tie-break
+    tie_break: float
     k: int
 
 
@@ -41,8 +42,8 @@ def lay_out(scores: Scores, k: int) -> Problem:
     lost[:, :p] = scores.loss_score
     is_snp = np.array(scores.is_snp, dtype=bool)
     k = min(int(k), p)
-    tie_break = min(1e-6, 1e-3 / max(1, k * len(weight)))
-    return Problem(weight, start, whole, positive, lost, is_snp, float(scores.loss_cost) + tie_break, k)
+    tie_break = min(1e-4, 2e-3 / max(1, k * len(weight)))
+    return Problem(weight, start, whole, positive, lost, is_snp, float(scores.loss_cost) + tie_break, tie_break, k)
 
 # %% ../../nbs/tumor/arrangements.ipynb #7884fcb4
 @kernel

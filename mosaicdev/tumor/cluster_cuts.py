@@ -50,7 +50,7 @@ def strongest_groupings(sets: Sets) -> tuple[np.ndarray, np.ndarray]:
 @kernel
 def choose_sets(sets: Sets, triples: np.ndarray, level: np.ndarray) -> np.ndarray:
     """Rows of (conflict, side, set) for pairs of `triples` that exclude each other, and need left sides of `level`."""
-    n, found = len(sets.holds), [0][:0]
+    n, found, room = len(sets.holds), [0][:0], 40  # more at once would mostly repeat each other
     who, costs, count = np.empty((2, n), np.int64), np.empty((2, n)), np.empty(2, np.int64)
     for conflict in range(len(triples)):
         for side in range(2):
@@ -66,9 +66,12 @@ def choose_sets(sets: Sets, triples: np.ndarray, level: np.ndarray) -> np.ndarra
                 for c in range(count[side]):
                     if costs[side, c] > 0:
                         for mark in triples[conflict, side]:
-                            sets.stake[who[side, c], mark] -= costs[side, c] / 2
+                            sets.stake[who[side, c], mark] -= costs[side, c]
                         for item in (conflict, side, who[side, c]):
                             found.append(item)
+            room -= 1
+            if room == 0:
+                break
     return np.array(found).reshape(-1, 3)
 
 

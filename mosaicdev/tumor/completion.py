@@ -10,6 +10,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from ..core.compiled import kernel
 from .arrangements import Problem, child_lists, entry_scores, top_down
 from .placement import host_of, path_scores, work_space
 
@@ -31,11 +32,14 @@ def attach_cells(problem: Problem, parent: np.ndarray) -> np.ndarray:
     return np.concatenate(nodes)
 
 
-def lineages(parent: np.ndarray, root: int) -> np.ndarray:
+@kernel
+def lineages(parent: np.ndarray) -> np.ndarray:
     """Nodes × nodes: whether the second is the first or one of its ancestors."""
-    lineage = np.eye(len(parent), dtype=bool)
-    for node in top_down(*child_lists(parent), root, 0)[1:]:
-        lineage[node] |= lineage[parent[node]]
+    lineage = np.zeros((len(parent), len(parent)), np.bool_)
+    for node in range(len(parent)):
+        ancestor = node
+        while ancestor >= 0:
+            lineage[node, ancestor], ancestor = True, parent[ancestor]
     return lineage
 
 # %% ../../nbs/tumor/completion.ipynb #bb0d2461
@@ -60,7 +64,7 @@ def best_losses(table: np.ndarray, loss: np.ndarray, above: np.ndarray, entries:
 def states_of(problem: Problem, parent: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The states of a tree's cells, and the kind of each loss."""
     n_entries, m = problem.whole.shape
-    above, lineage = arrangement_of(parent, n_entries), lineages(parent, n_entries - 1)
+    above, lineage = arrangement_of(parent, n_entries), lineages(parent)
     table = entry_scores(problem, above, np.ones(n_entries, bool))
     nodes, loss = attach_cells(problem, parent), lineage[:n_entries, :n_entries].T @ problem.lost - problem.loss_cost
     node_states, loss_kind = (lineage[:, n_entries:] | problem.is_snp).astype(np.int16), np.zeros((m, problem.k), int)

@@ -7,6 +7,7 @@ __all__ = ['can_prove', 'search_and_prove', 'solve_exact']
 
 # %% ../../nbs/tumor/exact.ipynb #92f33d47
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,30 +16,34 @@ from .anytime import Report, run_steps
 from .arrangements import Problem
 from .program import Stalled
 from .proof import TOLERANCE, Proof
-from .scores import Scores, Solution, Status
+from .scores import Scores, Solution
 from .search import Search
 
-# %% ../../nbs/tumor/exact.ipynb #8fae6255
+# %% ../../nbs/tumor/exact.ipynb #a50bb394
 def can_prove(problem: Problem) -> bool:
     """Whether the proof's tables fit in memory, and each of its steps in about a second."""
     (m, n), p = problem.weight.shape, len(problem.whole) // 2
     n_loss_variables = len(problem.lost) * m * p * (p // 2 if problem.k > 1 else 1)
     pair_work = np.count_nonzero(problem.weight[~problem.is_snp] > 0) * np.count_nonzero(~problem.is_snp)
-    return p <= 64 and m * n <= 5e6 and p * m * m <= 2e7 and n_loss_variables <= 3e5 and pair_work <= 3e8
+    return bool(p <= 64 and m * n <= 5e6 and p * m * m <= 2e7 and n_loss_variables <= 3e5 and pair_work <= 3e8)
 
 
 def search_and_prove(search: Search) -> Iterator[None]:
     """One short search, then the proof, with more searching between its steps for as long as it lasts."""
-    yield from search.attempt(0.15)
-    if search.bound <= search.score + TOLERANCE:
-        return
+    yield from search.attempt(0.1)
     if not can_prove(search.problem):
-        return (yield from search.restarts(1.0))
-    proof, attempts = Proof(search), search.restarts(np.inf)
+        return (yield from search.restarts(1))
+    proof, attempts, last = Proof(search), search.restarts(np.inf), np.inf
     for _ in proof.run():
         yield
-        while search.climber.effort < min(4 * proof.program.effort - 2e8, 3e9 + proof.program.effort / 10):
+        effort = proof.program.effort
+        due = min(2 * effort - 2e8, search.usual_effort + effort / 10)
+        while search.climber.effort < due and search.bound > search.score + TOLERANCE:
             yield next(attempts)
+        if search.bound <= search.score + TOLERANCE:  # proven; all that is left is the number of losses
+            last = min(last, 1.2 * effort + 1e8)
+            if effort > last:
+                return
 
 
 def solve_exact(
@@ -51,11 +56,9 @@ def solve_exact(
 ) -> Solution:
     """The best states with a proof, or else the best found in time with an upper bound."""
     search = Search(scores, k, rng)
-    status: Status
     try:
-        status = (
-            "unproven" if run_steps(search.progress(search_and_prove(search)), time_limit, report) else "time_limit"
-        )
+        in_time = run_steps(search.progress(search_and_prove(search)), time_limit, report)
     except Stalled:
-        status = "unproven"
-    return search.solution("optimal" if search.bound <= search.score + TOLERANCE else status)
+        in_time = True
+    solution = search.solution("unproven" if in_time else "time_limit")
+    return replace(solution, status="optimal") if solution.upper_bound - solution.score < 0.01 else solution

@@ -42,11 +42,13 @@ class Climber:
         self.effort += 30_000 + table.size * 5
         return Tree(parent, table, tree_score(self.problem, table, parent, self.work))
 
-    def put_back(self, tree: Tree, mutations: np.ndarray) -> Moves:
-        """Move each of `mutations` to its best place, and then each entry."""
+    def put_back(self, tree: Tree, mutations: np.ndarray, heat: float = 0) -> Moves:
+        """Move each of `mutations` to its best place, or with some `heat` to a good one, and then each entry."""
         parent, batch = tree.parent.copy(), max(1, 50_000_000 // max(1, self.problem.weight.size))
         for begin in range(0, len(mutations), batch):
-            self.effort += place(self.problem, tree.table, parent, mutations[begin : begin + batch], self.work)
+            size = 2 * len(parent) + len(mutations)
+            luck = self.rng.gumbel(0, heat, size) if heat else np.zeros(size)
+            self.effort += place(self.problem, tree.table, parent, mutations[begin : begin + batch], self.work, luck)
             yield
         settle(self.problem, tree.table, parent)
         return self.scored(parent, tree.table)
@@ -60,40 +62,53 @@ class Climber:
                 return swept if gain >= 0 else tree
             tree = swept
 
-    def build(self) -> Moves:
-        """A new tree: anneal the clusters' arrangement, then add the mutations, strong ones first."""
+    def arrange(self, doubt: float) -> Generator[None, None, np.ndarray]:
+        """Anneal an arrangement. Conflicts eat into gains from parts of clusters, so cut those by up to `doubt`."""
         n, problem = self.n_entries, self.problem
+        partial = problem.positive - problem.whole.clip(0)
+        doubted = problem._replace(positive=problem.positive - partial * self.rng.uniform(0, doubt, partial.shape))
         above, can_lose = np.append(np.full(n - 1, n - 1), -1), np.ones(n, bool)
-        hottest = np.abs(problem.whole).mean() * 4 + 1
         n_steps = min(12 * (n - 2) ** 2, 200_000_000 // (n * (len(problem.weight) + 20)))
-        temperatures = np.geomspace(hottest, self.rng.lognormal(0, 1.5), n_steps)
-        for part in np.array_split(temperatures, 1 + len(temperatures) * problem.whole.size // 5_000_000):
-            above = anneal(problem, above, can_lose, self.rng.random((len(part), 5)), part)
-            self.effort += len(part) * problem.whole.size * 5
+        temperatures = np.geomspace(4 * np.abs(problem.whole).mean() + 1, self.rng.lognormal(-0.5, 1), n_steps)
+        for part in np.array_split(temperatures, 1 + n_steps * problem.whole.size // 5_000_000):
+            above = anneal(doubted, above, can_lose, self.rng.random((len(part), 5)), part)
+            self.effort += len(part) * problem.whole.size * 8
             yield
         for fork in np.flatnonzero(~can_lose):
             splice_out(above, fork)
             above[fork] = n - 1
-        strength = problem.positive.sum(0)[self.somatic] * self.rng.lognormal(0, 0.3, len(self.somatic))
-        tree = self.scored(np.append(above, np.full(len(problem.weight), -1)))
+        return above
+
+    def build(self, doubt: float = 0) -> Moves:
+        """A new tree: arrange the clusters, then add the mutations, strong ones first."""
+        above = yield from self.arrange(doubt)
+        strength = self.problem.positive.sum(0)[self.somatic] * self.rng.lognormal(0, 0.3, len(self.somatic))
+        tree = self.scored(np.append(above, np.full(len(self.problem.weight), -1)))
         tree = yield from self.put_back(tree, self.somatic[np.argsort(-strength)])
         return (yield from self.climb(tree))
 
-    def rearrange(self, tree: Tree) -> Moves:
-        """Change the arrangement of the clusters at random, and let the mutations follow."""
+    def move_cluster(self, tree: Tree) -> Moves:
+        """Make one random change to the arrangement, and let the mutations follow."""
         before = arrangement_of(tree.parent, self.n_entries)
-        above = perturb(before, self.rng.random(3))
-        parent = tree.parent.copy()
-        parent[: self.n_entries] = np.where(above == before, parent[: self.n_entries], above)
+        parent, above = tree.parent.copy(), perturb(before, self.rng.random(3))
+        np.copyto(parent[: self.n_entries], above, where=above != before)
         table = entry_scores(self.problem, above, np.ones(self.n_entries, bool))
         settle(self.problem, table, parent)
         return (yield from self.climb(self.scored(parent, table), tree.score))
+
+    def reheat(self, tree: Tree) -> Moves:
+        """Shake the mutations loose, at about the heat of a typical weight, and cool them slowly."""
+        heat = np.median(np.abs(self.rng.choice(self.problem.weight.ravel(), 200))) * self.rng.lognormal(0.2, 0.3)
+        n_sweeps = min(2 * len(self.somatic), 1_000_000_000 // self.problem.weight.size // len(self.somatic))
+        for cooling in np.geomspace(1, 1 / 7, n_sweeps):
+            tree = yield from self.put_back(tree, self.rng.permutation(self.somatic), heat * cooling)
+        return (yield from self.climb(tree))
 
     def rebuild_part(self, tree: Tree) -> Moves:
         """Take out a few mutations that are near each other, and put them back in a random order."""
         parent, rng = tree.parent.copy(), self.rng
         if rng.random() < 0.5:  # near in the tree
-            lineage = lineages(parent, self.n_entries - 1)[self.n_entries + self.somatic]
+            lineage = lineages(parent)[self.n_entries + self.somatic]
             distance = (lineage ^ lineage[rng.integers(len(lineage))]).sum(1) + 2 * rng.random(len(lineage))
         else:  # near in the cells that favour them
             distance = -self.overlap[rng.integers(len(self.somatic))] * rng.random(len(self.somatic))

@@ -152,6 +152,7 @@ def best_in_region(
     below: np.ndarray,
     work: np.ndarray,
     adopted: np.ndarray,
+    luck: np.ndarray,
 ) -> tuple[float, int]:
     """The gain and parent of the best place in `region`. Marks that parent's `adopted` children."""
     gains, extra = np.empty((2, len(parent))), np.empty(len(region))
@@ -160,16 +161,17 @@ def best_in_region(
     for node in region:
         if node < n_entries and node != region[0]:
             continue
-        begin, gain, child, n_promising = end, gains[0, node], -1, 0  # breadth first, siblings stand together
-        while end < len(region) and parent[region[end]] == node:
+        begin, gain, child, n_promising = end, gains[0, node] + luck[node], -1, 0
+        while end < len(region) and parent[region[end]] == node:  # breadth first, siblings stand together
             extra[end] = gains[1, region[end]] - gains[0, node]
             single = gains[1, region[end]] + below[region[end], -1]
             n_promising += single > gains[0, node] + 1e-9
+            single += luck[len(parent) + region[end]]
             if single > gain + 1e-9:
                 gain, child = single, region[end]
             end += 1
         if n_promising > 1:
-            several = choose_children(region[begin:end], extra[begin:end], below, adopted)
+            several = luck[node] + choose_children(region[begin:end], extra[begin:end], below, adopted)
             several += adoption_gain(weight, row_of(node, n_entries), region[begin:end], adopted, n_entries, work)
             if several > gain:
                 gain, child = several, -2
@@ -182,19 +184,21 @@ def best_in_region(
 
 # %% ../../nbs/tumor/placement.ipynb #89cab28a
 @kernel
-def place(problem: Problem, table: np.ndarray, parent: np.ndarray, mutations: np.ndarray, work: np.ndarray) -> int:
+def place(
+    problem: Problem, table: np.ndarray, parent: np.ndarray, mutations: np.ndarray, work: np.ndarray, luck: np.ndarray
+) -> int:
     """Move each of `mutations` in turn to its best place. Return the work done, in cells × nodes."""
     n_entries, effort = len(table), 0
     below, adopted = np.empty((len(parent), problem.k + 1)), np.zeros(len(parent), np.bool_)
     ceiling = np.empty(n_entries)
-    for j in mutations:
+    for turn, j in enumerate(mutations):
         splice_out(parent, n_entries + j)
         first, sibling = child_lists(parent)
         for entry in range(n_entries):
             ceiling[entry] = problem.positive[entry, j]
         for entry in range(n_entries - 1):
             ceiling[host_of(parent, entry, n_entries)] += max(0.0, table[entry, j, -1])
-        best_gain, best_node = -1.0, -1
+        best_gain, best_node = NOTHING, -1
         while True:
             entry = 0
             for other in range(n_entries):
@@ -206,7 +210,7 @@ def place(problem: Problem, table: np.ndarray, parent: np.ndarray, mutations: np
             weight = problem.weight[j, problem.start[entry] : problem.start[entry + 1]]
             path_scores(problem, parent, region, work)
             clusters_below(table, parent, region, j, below)
-            gain, node = best_in_region(weight, parent, region, n_entries, below, work, adopted)
+            gain, node = best_in_region(weight, parent, region, n_entries, below, work, adopted, luck[turn:])
             if gain > best_gain + 1e-9:
                 best_gain, best_node = gain, node
             effort += (len(weight) + 30) * (len(region) + 5)

@@ -23,7 +23,7 @@ from .splitting import Splitter
 from .witnesses import SLACK
 
 # %% ../../nbs/tumor/proof.ipynb #fde3fa60
-TOLERANCE = 0.005
+TOLERANCE = 0.005  # a gap that counts as closed
 
 
 @dataclass
@@ -49,7 +49,7 @@ class Proof:
 
     @property
     def cutoff(self) -> float:
-        return self.search.score + TOLERANCE
+        return self.search.score + self.problem.tie_break / 2
 
     def publish(self, case: Case) -> None:
         self.search.bound = max(case.bound, self.closed, self.search.score, *(c.bound for c in self.waiting[:1]))
@@ -86,10 +86,12 @@ class Proof:
             yield
 
     def accept(self, case: Case) -> None:
+        """Close a case whose solution is a tree."""
         states = states_at(self.problem, self.v, self.program.values)
         self.search.offer(self.search.climber.scored(tree_of(self.problem, states)))
-        if case.bound > self.cutoff:
+        if case.bound > self.search.score + TOLERANCE:
             raise Stalled("a tree falls short of its own bound")
+        self.closed, case.bound = max(self.closed, case.bound), -np.inf
 
     def split(self, case: Case) -> Generator[None, None, list[Case]]:
         """Fix what the reduced costs settle, and return the two halves of the case, the likelier first."""
@@ -107,6 +109,7 @@ class Proof:
 
     def run(self) -> Iterator[None]:
         """Work through the cases, pausing often, until none is open."""
+        self.search.offer(self.search.climber.scored(self.search.parent))
         case = Case(self.search.bound)
         while True:
             halves = []

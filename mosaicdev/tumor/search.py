@@ -7,7 +7,6 @@ __all__ = ['separate_bound', 'merge_cells', 'Search', 'solve_search']
 
 # %% ../../nbs/tumor/search.ipynb #e290a267
 from collections.abc import Iterator
-from itertools import count
 
 import numpy as np
 
@@ -44,6 +43,7 @@ class Search:
         n_entries, m = self.problem.whole.shape
         self.parent, self.score = np.r_[np.full(n_entries - 1, n_entries - 1), np.full(m + 1, -1)], -np.inf
         self.bound = separate_bound(self.problem)
+        self.usual_effort = min(4e9, 3e5 * max(15, len(self.parent)) ** 2)
 
     def offer(self, tree: Tree) -> Tree:
         """Keep `tree` if it is the best so far."""
@@ -52,22 +52,26 @@ class Search:
         return tree
 
     def wander(self, climber: Climber, tree: Tree, effort: float) -> Moves:
-        """Kick the tree until many kicks in a row find nothing better, or the work allowed is done."""
-        kicks = [climber.rearrange] * (climber.n_entries > 2) + [climber.rebuild_part] * 2 * (len(climber.somatic) > 1)
-        patience, last = effort * (10 + 2 * len(tree.parent)), climber.effort + effort * 4e8
-        best, idle = tree, 0
-        while kicks and idle < patience and climber.effort < last and best.score < self.bound - 1e-7:
-            new = yield from kicks[climber.rng.integers(len(kicks))](tree)
+        """Kick the tree until a long stretch finds nothing better, or the work allowed is done."""
+        kicks = [climber.rebuild_part, climber.move_cluster, climber.reheat]
+        usable = len(climber.somatic) > 1, climber.n_entries > 2, len(climber.somatic) > 1 and effort > 0.5
+        spent, patience = np.where(usable, 0, np.inf), effort * 1e4 * max(25, len(tree.parent)) ** 2
+        best, last, give_up = tree, climber.effort + effort * 5e8, climber.effort + patience
+        while any(usable) and climber.effort < min(last, give_up) and best.score < self.bound - 1e-7:
+            kick, before = (spent / [1, 1, 3]).argmin(), climber.effort  # each kind has its share of the work
+            new = yield from kicks[kick](tree)
+            spent[kick] += climber.effort - before
             if new.score >= tree.score - climber.rng.exponential(0.5):
                 tree = new
-            best, idle = (self.offer(new), 0) if new.score > best.score + 1e-7 else (best, idle + 1)
+            if new.score > best.score + 1e-7:
+                best, give_up = self.offer(new), climber.effort + patience
             yield
         return best
 
-    def attempt(self, effort: float, start: np.ndarray | None = None) -> Iterator[None]:
+    def attempt(self, effort: float, start: np.ndarray | None = None, doubt: float = 0) -> Iterator[None]:
         """One run, from the tree with the parents `start`, or else from scratch."""
         climber = self.climber
-        moves = climber.build() if start is None else climber.climb(self.offer(climber.scored(start)))
+        moves = climber.build(doubt) if start is None else climber.climb(self.offer(climber.scored(start)))
         tree = self.offer((yield from moves))
         if effort and self.problem.weight.shape[1] > 4 * len(tree.parent):
             coarse = Climber(merge_cells(self.problem, tree.parent), climber.rng)
@@ -77,18 +81,26 @@ class Search:
         yield from self.wander(climber, tree, effort)
 
     def restarts(self, effort: float) -> Iterator[None]:
-        """Eight attempts for each unit of `effort`, or fewer if they are costly."""
-        for made in count(1):
-            yield from self.attempt(1)
+        """Attempts, until the work allowed is done."""
+        climber, spent = self.climber, np.zeros(3)
+        last = climber.effort + effort * self.usual_effort
+        while True:
+            kind, before = (spent / [1, 2, 1]).argmin(), climber.effort
+            if kind == 0:
+                yield from self.attempt(min(1, effort))
+            elif kind == 1:
+                yield from self.attempt(min(0.1, effort), doubt=1)
+            else:
+                yield from self.attempt(min(1, effort), self.parent)
+            spent[kind] += climber.effort - before
             yield
-            if made >= 8 * effort or self.climber.effort > 1.5e9 * effort:
+            if climber.effort >= last or self.score >= self.bound - 1e-7:
                 return
 
     @property
     def upper_bound(self) -> float:
         """The bound on the caller's scale, with all the tie-breaks that a tree could pay added back."""
-        tie_breaks = (self.problem.loss_cost - self.scores.loss_cost) * self.problem.k * len(self.problem.weight)
-        return self.scores.baseline + self.bound + tie_breaks
+        return self.scores.baseline + self.bound + self.problem.tie_break * self.problem.k * len(self.problem.weight)
 
     def progress(self, work: Iterator[None]) -> Steps:
         """The score and the bound at each pause in `work`."""

@@ -17,7 +17,7 @@ LEAST_COST = 0.01  # every witness starts with at least this, and is used up bel
 
 @kernel
 def charge(costs: np.ndarray, count: np.ndarray) -> None:
-    """Replace the costs of each side's `count` witnesses by their charges. A count of 0 marks a side that cannot yield."""
+    """Turn the costs of each side's `count` witnesses into charges. A side with none cannot give way."""
     cheapest = np.inf
     for side in range(len(costs)):
         if count[side]:
