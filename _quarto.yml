@@ -47,9 +47,9 @@ website:
           - section: The model
             contents:
               - core/branching.ipynb
-              - embryo/law.ipynb
               - embryo/drift.ipynb
               - embryo/coefficients.ipynb
+              - embryo/law.ipynb
               - embryo/simulate.ipynb
           - section: Fitting a cohort
             contents:
@@ -162,6 +162,7 @@ website:
         contents:
           - validation/ye2018.ipynb
           - validation/embryo_design.ipynb
+          - validation/embryo_recovery.ipynb
           - validation/families.ipynb
           - validation/tissue_depth.ipynb
           - validation/tissue_recovery.ipynb
@@ -174,6 +175,7 @@ website:
         href: benchmarks.ipynb
         contents:
           - validation/speed_drift.ipynb
+          - validation/speed_solver_milp.ipynb
           - validation/speed_tapestri.ipynb
           - validation/speed_tissues.ipynb
           - validation/speed_interface.ipynb
