@@ -158,3 +158,8 @@ def test_output_never_replaces_the_input(cli, save, tmp_path):
     path = save("af\n0.1\n0.25\n", "x_variants.csv")
     assert cli("fit", path, "--min-af", "0.1", "-o", tmp_path / "x").code != 0
     assert path.read_text() == "af\n0.1\n0.25\n"
+
+
+def test_rounded_fractions_of_few_reads_say_nothing_of_alpha():
+    calls = embryo.simulate_cohort(10_000, depth=range(20, 45), min_af=0.1, rng=0)
+    assert embryo.fit_spectrum(calls.af.round(3), min_af=0.1).alpha_interval == (0, 0.3)

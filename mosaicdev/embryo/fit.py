@@ -20,7 +20,7 @@ from .cohort import Cohort, select_calls
 from .gaussian import gaussian_law
 from .histogram import make_histogram
 from .law import Law, lifelong_law
-from .likelihood import ROOT_ALPHAS, Critical, Surface, cohort_surface
+from .likelihood import ALPHA_BOUNDS, ROOT_ALPHAS, Critical, Surface, cohort_surface
 from .replicates import Replicates, critical_values
 from .result import Method, SpectrumFit
 from .sensitivity import Sensitivity
@@ -56,6 +56,9 @@ def fit_cohorts(
         critical = critical_values([Replicates(each, laws, schedule, rng) for each in histograms.values()], surface)
         widened = zip((alpha, kappa), surface.estimates(critical), strict=True)
         alpha, kappa = (wide._replace(value=narrow.value) for narrow, wide in widened)
+
+    if all(observation.hides_alpha for _, observation in fitted.values()):
+        alpha = alpha._replace(interval=ALPHA_BOUNDS)
 
     coarse = {name: Replicates(each.merged(6), laws, schedule, rng) for name, each in histograms.items()}
     return SpectrumFit(

@@ -101,6 +101,11 @@ class Observation:
     low: np.ndarray  # the lower edge of each variant's band
     high: np.ndarray  # and the upper
 
+    @property
+    def hides_alpha(self) -> bool:
+        """Whether the limit seems to be under three reads, at depths that are unknown. Such reads can mimic any α."""
+        return self.model.depth is not None and self.model.depth * self.calls.min_af < 3
+
     def project(self, spectra: np.ndarray) -> np.ndarray:
         """Move spectra from the law's grid, on their last axis, to the nodes."""
         position = np.interp(AF, AF[self.nodes], np.arange(len(self.nodes)), left=-2)

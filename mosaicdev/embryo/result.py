@@ -58,6 +58,7 @@ def _describe_reads(observation: Observation) -> str:
         "depths recovered from the fractions": calls.counted
         and "depth" not in calls.variants
         and not calls.cohort.depth,
+        "too few reads to tell α without the depths": observation.hides_alpha,
         f"fractions in steps of {1 / (calls.steps or 1):.2g}": calls.steps,
         f"AF ≥ {calls.min_af:.3g}": calls.min_af > LOWEST_LIMIT,
         f"at least {calls.min_alt} variant reads": calls.min_alt > 2
