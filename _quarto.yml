@@ -109,18 +109,18 @@ website:
               - tumor/metrics.ipynb
           - section: Search and proof
             contents:
-              - tumor/completion.ipynb
+              - tumor/arrangements.ipynb
               - tumor/placement.ipynb
+              - tumor/completion.ipynb
               - tumor/moves.ipynb
-              - tumor/search.ipynb
               - tumor/anytime.ipynb
-              - tumor/formulation.ipynb
+              - tumor/search.ipynb
               - tumor/program.ipynb
+              - tumor/formulation.ipynb
               - tumor/witnesses.ipynb
               - tumor/cell_cuts.ipynb
               - tumor/cluster_cuts.ipynb
               - tumor/rounding.ipynb
-              - tumor/arrangements.ipynb
               - tumor/splitting.ipynb
               - tumor/proof.ipynb
               - tumor/exact.ipynb
@@ -174,8 +174,9 @@ website:
       - section: Benchmarks
         href: benchmarks.ipynb
         contents:
-          - validation/speed_drift.ipynb
           - validation/speed_solver_milp.ipynb
+          - validation/speed_solver.ipynb
+          - validation/speed_drift.ipynb
           - validation/speed_tapestri.ipynb
           - validation/speed_tissues.ipynb
           - validation/speed_interface.ipynb

@@ -56,7 +56,9 @@ def best_losses(table: np.ndarray, loss: np.ndarray, above: np.ndarray, entries:
         if spent and table[entry, spent] > table[entry, 0]:
             lost_here = loss[entry] >= table[entry, spent] - 1e-8
             found += (
-                [entry] if lost_here else best_losses(table, loss, above, list(np.flatnonzero(above == entry)), spent)
+                [entry]
+                if lost_here
+                else best_losses(table, loss, above, np.flatnonzero(above == entry).tolist(), spent)
             )
     return found
 
@@ -71,7 +73,7 @@ def states_of(problem: Problem, parent: np.ndarray) -> tuple[np.ndarray, np.ndar
     for j in np.flatnonzero((node_states[:n_entries].T & (table[:, :, -1] > table[:, :, 0]).T).any(1)):
         carries = node_states[:n_entries, j] == 1
         carries[-1] = False
-        tops = list(np.flatnonzero(carries & ~carries[above]))
+        tops = np.flatnonzero(carries & ~carries[above]).tolist()
         for index, entry in enumerate(best_losses(table[:, j], loss[:, :, j].max(0), above, tops, problem.k)):
             node_states[lineage[:, entry], j], loss_kind[j, index] = 2 + index, loss[:, entry, j].argmax()
     return node_states[nodes], loss_kind

@@ -7,6 +7,7 @@ __all__ = ['ZERO', 'ONE', 'Rows', 'Term', 'rows_of', 'Stalled', 'Program']
 
 # %% ../../nbs/tumor/program.ipynb #1df53d3e
 from collections.abc import Iterator
+from typing import Any
 
 import highspy
 import numpy as np
@@ -43,7 +44,7 @@ class Program:
         n_variables: int,
         n_present: int,  # variables from this number on must not have a positive score
     ) -> None:
-        self.highs = highspy.Highs()
+        self.highs: Any = highspy.Highs()  # its type stubs lack the methods for the basis
         for option, value in (("output_flag", False), ("presolve", "off"), ("simplex_scale_strategy", 0)):
             self.highs.setOptionValue(option, value)
         self.score, self.values = score, np.zeros(len(score))

@@ -43,7 +43,7 @@ class Search:
         n_entries, m = self.problem.whole.shape
         self.parent, self.score = np.r_[np.full(n_entries - 1, n_entries - 1), np.full(m + 1, -1)], -np.inf
         self.bound = separate_bound(self.problem)
-        self.usual_effort = min(4e9, 3e5 * max(15, len(self.parent)) ** 2)
+        self.usual_effort = min(4e9, 3e5 * max(22, len(self.parent)) ** 2)
 
     def offer(self, tree: Tree) -> Tree:
         """Keep `tree` if it is the best so far."""
