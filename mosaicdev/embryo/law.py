@@ -141,7 +141,7 @@ def lifelong_law(
     schedule = schedule.grown_to(n_cells)
     growth, cells = schedule.growth[-1], schedule.expected_cells
     rates = np.c_[schedule.death, schedule.division]
-    settled = np.flatnonzero((rates != rates[-1]).any(axis=1)).max(initial=0) + 2
+    settled = int(np.flatnonzero((rates != rates[-1]).any(axis=1)).max(initial=0)) + 2
     n_exact = min(len(schedule), max(settled, int(np.searchsorted(cells, n_cells / 40)) + 1))
     early = allele_law(schedule, n_divisions=n_exact, asymmetry=asymmetry)
 

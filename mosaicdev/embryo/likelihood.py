@@ -128,7 +128,8 @@ def _profile_noise(calls: Calls, model: ReadModel, parts: np.ndarray) -> tuple[n
         levels = np.linspace(window[0], window[1], 9)
         values = [observe(calls, _with_noise(calls, model, level)).log_likelihood(parts, RATES) for level in levels]
         peaks = np.array([Surface(grid).maximum for grid in values])
-        window = levels[np.clip(np.flatnonzero(peaks > peaks.max() - 10)[[0, -1]] + [-1, 1], 0, len(levels) - 1)]
+        first, last = np.flatnonzero(peaks > peaks.max() - 10)[[0, -1]]
+        window = levels.take([first - 1, last + 1], mode="clip")
         if np.ptp(window) > 0.7:
             break
     spline, fine = make_interp_spline(levels, np.array(values)), np.linspace(levels[0], levels[-1], 501)

@@ -33,7 +33,7 @@ def plot_spectrum(fit: SpectrumFit, *, cohort: str | None = None, ax: Axes | Non
     ax.stairs(counts, bars.edges, fill=True, color=GREY, alpha=0.4, label="Observed")
     middles = (fine.edges[1:-2] + fine.edges[2:-1]) / 2  # the outer bins are open, so the curves stop short of them
     parts = factor * fine.expected(fit.law.spectrum(fit.kappa))[:, 1:-1]
-    n_shown = min(np.flatnonzero(parts.sum(axis=1) > 0.02 * parts.sum()).max() + 1, 10)
+    n_shown = min(int(np.flatnonzero(parts.sum(axis=1) > 0.02 * parts.sum()).max()) + 1, 10)
     for division, colour in enumerate(colours(n_shown)):
         ax.plot(middles, parts[division], color=colour, linewidth=1.2, label=f"Division {division + 1}")
     ax.plot(middles, parts.sum(axis=0), color="black", label="Fitted")
@@ -60,7 +60,7 @@ def plot_likelihood(fit: SpectrumFit, *, n_points: int = 50, ax: Axes | None = N
         ax.yaxis.set_minor_formatter(NullFormatter())
     ax.set(xlim=alphas[[0, -1]], ylim=kappas[[0, -1]], title="Likelihood and 95% intervals")
     ax.set(xlabel="Death rate α, per cell and step", ylabel="First-division ratio κ")
-    ax.legend(contours.legend_elements()[0][::-1], ["10%", "1%", "0.1%"], loc="upper left", fontsize="small")
+    ax.legend(contours.legend_elements()[0][::-1], ["10%", "1%", "0.1%"], loc="best", fontsize="small")
     return ax
 
 
