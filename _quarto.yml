@@ -161,8 +161,9 @@ website:
       - section: Validation
         contents:
           - validation/ye2018.ipynb
-          - validation/embryo_design.ipynb
           - validation/embryo_recovery.ipynb
+          - validation/embryo_calibration.ipynb
+          - validation/embryo_design.ipynb
           - validation/families.ipynb
           - validation/tissue_depth.ipynb
           - validation/tissue_recovery.ipynb
@@ -176,9 +177,10 @@ website:
         contents:
           - validation/speed_solver_milp.ipynb
           - validation/speed_solver.ipynb
+          - validation/speed_fit.ipynb
           - validation/speed_drift.ipynb
-          - validation/speed_tapestri.ipynb
           - validation/speed_tissues.ipynb
+          - validation/speed_tapestri.ipynb
           - validation/speed_interface.ipynb
       - section: Commands
         href: core/cli.ipynb
@@ -203,6 +205,7 @@ website:
           - core/matrices.ipynb
           - core/genome.ipynb
           - core/vcf.ipynb
+          - core/exports.ipynb
           - core/output.ipynb
           - core/display.ipynb
           - core/style.ipynb

@@ -81,6 +81,8 @@ def run(args: argparse.Namespace) -> Report:
     def options(names: str) -> dict:
         return {name: getattr(args, name) for name in names.split()}
 
+    if args.output:
+        check_writable(args.output)  # again below, once the groups have given the files their names
     reading = options("sex genome min_af absent exclude percent samples_in sample_column annotations sheet")
     profiles = tissues.read_profiles(args.table, **reading)
     if args.colour_by:
@@ -104,7 +106,9 @@ def run(args: argparse.Namespace) -> Report:
         data[name], contents = _facts(tree), tree_files(tree, args.colour_by) if args.output else {}
         if args.mixture in group.af.index:
             tests = tissues.three_population_test(group, args.mixture, min_variants=args.min_variants)
-            texts.append(f"Likeliest sources of {args.mixture}:\n{tests.head(3).to_string(index=False)}")
+            verdict = "Evidence" if tests.p_adjusted.iloc[0] <= 0.05 else "No evidence"
+            texts.append(f"{verdict} that {args.mixture} is of mixed origin. The best pairs of sources:")
+            texts.append(tests.head(3).to_string(index=False))
             data[name]["mixture"], contents["_mixture.csv"] = tests.iloc[0].to_dict(), tests
         files |= {stems[name] + end: content for end, content in contents.items()}
     written = write_files(args.output, files) if args.output else []

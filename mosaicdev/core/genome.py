@@ -34,9 +34,9 @@ DEPTH = (
     *("depth", "dp", "total_depth", "read_depth", "t_depth", "total_reads", "total_count", "coverage"),
     *("kid_total_depth", "total"),
 )
-AF = (
-    *("vaf", "af", "maf", "aaf", "allele_fraction", "variant_allele_fraction", "variant_allele_frequency"),
-    *("allele_frequency", "allele_balance", "alt_fraction", "tumor_f", "kid_allele_balance", "fraction"),
+AF = (  # the last few also name a frequency in the population
+    *("vaf", "allele_fraction", "variant_allele_fraction", "variant_allele_frequency", "alt_fraction", "tumor_f"),
+    *("allele_balance", "kid_allele_balance", "af", "maf", "aaf", "allele_frequency", "fraction"),
 )
 PERSON = tuple(name + end for name in ("person", "individual", "donor", "subject", "patient") for end in ("", "_id"))
 SAMPLE = ("sample", "sample_id", "sample_name", "new_sample_id", "tissue", "tumor_sample_barcode")
