@@ -123,6 +123,20 @@ def test_a_donors_cells_are_dropped_but_the_patients_normal_cells_are_not():
     assert len(prepared.dropped_cells) >= 97
 
 
+def test_doublets_with_a_donor_are_not_taken_for_the_tumour():
+    snps, donor = [1, 0.5, 0.5, 0, 0], [0, 0, 0, 0, 0, 1, 0.5, 0.5]
+    counts = reads([[0.5, 0.5, 0, *snps], [0.5, 0, 0.5, *snps], donor, [0.5] * 8], [400, 300, 150, 40])
+    prepared = tumor.prepare(counts, frequencies=frequencies(counts, [0] * 3 + [0.3] * 5))
+    assert prepared.dropped_cells.index.isin(counts.cells[700:]).all()
+    assert len(prepared.dropped_cells) >= 180
+
+
+@pytest.mark.parametrize("seed", range(1, 4))
+def test_a_real_second_genotype_is_found_from_any_seed(data, seed):
+    prepared = tumor.prepare(data("compass_aml_morita2020") / "AML-88-002_variants.csv", rng=seed)
+    assert 380 < (prepared.dropped_cells["reason"] == "another person's genotype").sum() < 420
+
+
 def test_sibling_clones_with_their_own_losses_are_one_person():
     counts = reads([[0, 0] + [0.5] * 4, [0.5, 0, 1, 0, 0.5, 0.5], [0, 0.5, 0.5, 0.5, 0, 1]], [100, 300, 200])
     assert tumor.prepare(counts, frequencies=frequencies(counts, [0, 0] + [0.3] * 4)).dropped_cells.empty

@@ -128,8 +128,9 @@ def foreign_genotype(counts: SingleCells, groups: GenotypeGroups, status: pd.Dat
     """The cells that are not the patient's, and the variants that only they carry."""
     genotypes, singlets = groups.genotypes, groups.singlets
     status, genes = status.loc[genotypes.columns], places(counts, gap=500_000).loc[genotypes.columns]
-    n_somatic = ((singlets != REFERENCE) & ~status["germline"]).sum(axis=1)
-    tumour, foreign = singlets.loc[n_somatic.idxmax()], pd.Series(False, genotypes.index)
+    somatic = (singlets != REFERENCE) & ~status["germline"]
+    n_somatic, has_new = somatic.sum(axis=1), (somatic & (somatic.cumsum() == 1)).any(axis=1)
+    tumour, foreign = singlets.loc[(n_somatic * has_new).idxmax()], pd.Series(False, genotypes.index)
     for _, genotype in singlets.iterrows():
         differs = (genotype != tumour) & status["germline"]
         have_one_ancestor = (singlets.loc[n_somatic == 0, differs] == HETEROZYGOUS).all(axis=1).any()
