@@ -34,7 +34,24 @@ def transposed():
     return AF.T.rename_axis("variant").reset_index()
 
 
-LAYOUTS = {
+def paired(**roles):
+    """A row for each variant, and for each sample a column whose header is made by each of `roles`."""
+    values = {"alt": ALT, "ref": 200 - ALT, "depth": 0 * ALT + 200, "af": AF}
+    values["ad"] = values["ref"].astype(str) + "," + ALT.astype(str)
+    parts = [values[role].T.rename(columns=header.format) for role, header in roles.items()]
+    return pd.concat(parts, axis=1).rename_axis("variant").reset_index()
+
+
+COUNTED = {
+    "alt and depth": paired(alt="{}_alt", depth="{}_depth").assign(gnomAD_AF=1e-4, mean_depth=200, QD=2.5),
+    "ref and alt": by_columns(paired(ref="ref_count.{}", alt="alt_count.{}", af="VAF.{}")),
+    "AF and depth": paired(af="{} VAF", depth="{} DP"),
+    "bare AF and depth": paired(af="{}", depth="{}_total_reads"),
+    "AD": by_columns(paired(ad="{}.AD", depth="{}.DP")),
+    "long, AD": long().assign(AD=lambda rows: (200 - rows.alt).astype(str) + "," + rows.pop("alt").astype(str)),
+}
+LAYOUTS = COUNTED | {
+    "transposed, intervals": paired(af="{}", alt="{}_lower_CI").assign(mappability=0.9, AF_nfe=1e-4),
     "wide": wide(),
     "wide, unnamed labels": wide().rename(columns={"sample": ""}),
     "wide, annotated": wide().assign(side="L", age=[3, 40, 50, 61], sorted=[0, 1, 0, 1], rin=0.7),
@@ -94,6 +111,60 @@ def test_vcf(tmp_path):
     np.testing.assert_allclose(profiles.proportion, [[0.2, 0.4, 0.6], [0, np.nan, 0.3], [np.nan, 0.5, 0.1]])
     assert profiles.depth.loc["skin"].max() == 100
     assert sum(profiles.left_out.values()) == 1
+
+
+def write_vcf(path, calls, variants=VARIANTS):
+    """`calls` is samples × variants."""
+    lines = ["##fileformat=VCFv4.2", "\t".join(["#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT", *calls.index])]
+    for name in variants:
+        chrom, pos, ref, alt = name.split("-")
+        lines.append("\t".join([f"chr{chrom}", pos, ".", ref, alt, ".", "PASS", ".", "GT:AD", *calls[name]]))
+    path.write_bytes(gzip.compress("\n".join([*lines, ""]).encode()))
+    return path
+
+
+CALLS = "0/1:" + (200 - ALT).astype(str) + "," + ALT.astype(str)
+
+
+def test_a_vcf_gives_the_tree_of_its_table(tmp_path, cli):
+    pytest.importorskip("pysam")
+    result = cli("tissues", write_vcf(tmp_path / "calls.vcf.gz", CALLS), "--json", "--bootstraps", "20")
+    assert result.json["newick"] == tissues.cluster(long(), n_bootstraps=20, rng=0).to_newick()
+    assert result.json["method"] == "corrected"
+
+
+@pytest.mark.parametrize(("absent", "expected"), [("unmeasured", np.nan), ("below", 0.002), ("zero", 0.0)])
+def test_a_merged_vcfs_missing_calls_are_absent_rows(absent, expected, tmp_path):
+    pytest.importorskip("pysam")
+    calls = CALLS.copy()
+    calls.loc["NA", VARIANTS[0]] = "./.:."
+    profiles = tissues.read_profiles(write_vcf(tmp_path / "merged.vcf.gz", calls), absent=absent, min_af=0.002)
+    np.testing.assert_allclose(profiles.select(["NA"], VARIANTS[:1]).proportion, expected)
+
+
+def test_a_repeated_vcf_record_is_named(tmp_path):
+    pytest.importorskip("pysam")
+    with pytest.raises(MosaicdevError, match="more than one record of 3-1002-C-T"):
+        tissues.read_profiles(write_vcf(tmp_path / "calls.vcf.gz", CALLS, [*VARIANTS, VARIANTS[2]]))
+
+
+@pytest.mark.parametrize("layout", COUNTED)
+def test_read_counts_keep_their_depth(layout):
+    assert (tissues.read_profiles(COUNTED[layout]).depth == 200).all(axis=None)
+
+
+@pytest.mark.parametrize("scale", [1, 100])
+def test_sample_names_that_resemble_other_columns(scale, tmp_path):
+    names = ["AD_1", "AD_2", "lower cingulate", "total liver"]
+    (scale * AF + 0.001).set_axis(names).T.to_csv(path := tmp_path / "donor.csv", sep=";", decimal=",")
+    np.testing.assert_allclose(tissues.read_profiles(path, percent=scale > 1).af.loc[names], AF + 0.001 / scale)
+
+
+def test_a_variant_is_kept_if_it_passes_in_any_sample():
+    table = long().assign(FILTER=["PASS"] * 7 + ["weak"] * 25)
+    profiles = tissues.read_profiles(table)
+    np.testing.assert_allclose(profiles.af, AF[VARIANTS[:7]])
+    assert profiles.left_out == {"did not PASS the caller's filters": 1}
 
 
 def test_zero_cutoff_and_unmeasured_differ():
@@ -170,6 +241,8 @@ def test_an_unclear_orientation_is_asked_for():
         (long().assign(sample=["brain"] * 31 + ["Brain"]), "line 33.*'Brain' looks like 'brain'"),
         (long().assign(variant=VARIANTS * 3 + ["chr" + name for name in VARIANTS]), "looks like '1-1000-C-T'"),
         (wide().drop(columns="sample"), "add a column of names"),
+        (paired(alt="{}_alt", depth="{}_DP").drop(columns="NA_DP"), "'NA' has 'NA_alt' but no column for depth"),
+        (paired(ad="{}.AD").replace("(.*,.*)", r"\1,3", regex=True), "line 2.*is not ref,alt reads"),
         (wide().iloc[:1], "two samples"),
         (wide().assign(**{VARIANTS[0]: "failed"}), "'failed' is not a number"),
         (transposed().assign(NA=["ND"] * 7 + [0.1]), "'ND' is not a number"),
@@ -209,6 +282,17 @@ def test_command_writes_each_groups_files(tmp_path, cli):
     assert {tip.name for tip in tree.get_terminals()} == set(SAMPLES)
     written = pd.read_csv(tmp_path / "out_female_distances.csv", index_col=0)
     np.testing.assert_allclose(written, tissues.cluster(long(), n_bootstraps=0).distances)
+
+
+def test_command_claims_no_mixture_without_evidence(tmp_path, cli):
+    wide().to_csv(path := tmp_path / "donor.csv", index=False)
+    assert "No evidence that 007 is of mixed origin" in cli("tissues", path, "--mixture", "007").out
+
+
+def test_command_takes_a_cutoff_in_percent(tmp_path, cli):
+    wide().to_csv(path := tmp_path / "donor.csv", index=False)
+    expected = tissues.cluster(tissues.read_profiles(path, min_af=0.05), n_bootstraps=0).to_newick()
+    assert cli("tissues", path, "--min-af", "5%", "--bootstraps", "0", "--json").json["newick"] == expected
 
 
 def test_donor_7614_splits_by_hemisphere(data):

@@ -11,6 +11,7 @@ import re
 from itertools import product
 from typing import TYPE_CHECKING
 
+from .fit import fraction
 from .report import Report
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("reading").add_argument
     add("--sex", help="male or female; without it, X and Y are left out")
     add("--genome", help="GRCh37 or GRCh38, to place the pseudoautosomal regions")
-    add("--min-af", type=float, metavar="F", help="values under F, zeros too, are known only to be under it")
+    add("--min-af", type=fraction, metavar="F", help="values under F, zeros too, are known only to be under it")
     add("--absent", choices=["unmeasured", "below", "zero"], default="unmeasured", help="what an absent row means")
     add("--exclude", nargs="+", action="extend", default=[], metavar="SAMPLE", help="samples to leave out")
     add("--percent", action="store_true", default=None, help="bare numbers are percentages")

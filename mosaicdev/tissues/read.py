@@ -6,6 +6,7 @@
 __all__ = ['Absent', 'MAX_ENTRIES', 'read_profiles']
 
 # %% ../../nbs/tissues/read.ipynb #d40535ba
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal, get_args
@@ -14,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.errors import MosaicdevError
+from ..core.exports import FAILED, failed_filters, split_allele_depths
 from ..core.files import check_size, file_kind
 from mosaicdev.core.genome import (
     AF,
@@ -28,7 +30,7 @@ from mosaicdev.core.genome import (
     sex_names,
 )
 from ..core.tables import Source, Table, listed, read_table
-from ..core.vcf import read_vcf
+from ..core.vcf import Vcf, read_vcf
 from mosaicdev.tissues.layouts import (
     Block,
     Orientation,
@@ -166,6 +168,27 @@ def _donor_of_rows(table: Table) -> np.ndarray:
     return read_names(table, column)
 
 
+def _vcf_table(vcf: Vcf, name: str, absent: Absent) -> Table:
+    """A VCF as a long table. A call with no counts, as merging VCFs leaves, is taken for an absent row."""
+    counts = vcf.counts[["sample", "variant", "chrom", "pos", "alt", "depth"]]
+    if len(repeated := counts.variant[counts.duplicated(["sample", "variant"])]):
+        raise MosaicdevError(
+            f"{name} has more than one record of {repeated.iloc[0]}; keep one (bcftools norm -d exact)"
+        )
+    if absent != "unmeasured":
+        counts = counts[counts.depth.notna() | counts.depth.groupby(counts["sample"]).transform("count").eq(0)]
+    return read_table(counts, name=name)
+
+
+def _passing_rows(block: Block, donor: np.ndarray) -> tuple[np.ndarray, int]:
+    """The rows of variants that pass the caller's filters in any sample, and the number of other variants."""
+    failed = failed_filters(block.table)
+    if not failed.any() or block.variant.shape != (len(donor), 1):
+        return np.arange(len(donor)), 0
+    by_variant = pd.Series(failed).groupby([donor, block.variant[:, 0]])
+    return np.flatnonzero(~by_variant.transform("all")), int(by_variant.all().sum())
+
+
 def _check_size(block: Block, donor: np.ndarray) -> None:
     n_variants = block.variant.size * len(set(donor))
     if len(block.variant) == len(donor):
@@ -196,13 +219,13 @@ def read_profiles(
     """Read the allele fractions of mosaic variants in several samples, pooling donors if a column names them."""
     _check_options(sex, samples_in, absent, min_af)
     exclude, annotations = ([names] if isinstance(names, str) else names for names in (exclude, annotations))
-    left_out: dict[str, int] = {}
+    left_out = Counter[str]()
     if not isinstance(source, pd.DataFrame | Table) and file_kind(source) == "vcf":
         vcf = read_vcf(source)
-        table = read_table(vcf.counts[["sample", "variant", "chrom", "pos", "alt", "depth"]], name=str(source))
-        genome, left_out = genome or vcf.genome, vcf.left_out
+        table, genome, left_out = _vcf_table(vcf, str(source), absent), genome or vcf.genome, Counter(vcf.left_out)
     else:
         table = read_table(source, sheet=sheet)
+        table = table if percent else split_allele_depths(table)  # 12,5 may be a percentage
 
     pooled = table.find(PERSON) is not None and len(set(table.text(table.require(PERSON, "the donor"))) - {""}) > 1
     block = _find_block(table, pooled, sample_column, samples_in, annotations, percent)
@@ -212,13 +235,14 @@ def read_profiles(
     if unknown := sorted(set(exclude) - set(block.sample.ravel())):
         raise MosaicdevError(f"{table.name} has no sample {listed(unknown)} to exclude; check the spelling")
 
-    parts = {}
-    for name, rows in pd.Series(donor).groupby(donor, sort=False).indices.items():
-        part = _one_donor(block, rows, sex=sex, genome=genome, absent=absent, min_af=min_af)
-        parts[name] = keep_mosaic(part.select(part.af.index.difference(exclude, sort=False)))
+    parts, (passing, n_failed) = {}, _passing_rows(block, donor)
+    left_out += Counter({FAILED: n_failed})
+    for name, rows in pd.Series(passing).groupby(donor[passing], sort=False):
+        part = _one_donor(block, rows.to_numpy(), sex=sex, genome=genome, absent=absent, min_af=min_af)
+        parts[str(name)] = keep_mosaic(part.select(part.af.index.difference(exclude, sort=False)))
     profiles = pool(parts, traits=_traits(block.table, donor, sex)) if pooled else parts.popitem()[1]
     about = block.annotations.reindex(profiles.af.index)
-    profiles = replace(profiles, annotations=about, left_out=left_out | profiles.left_out)
+    profiles = replace(profiles, annotations=about, left_out=dict(left_out) | profiles.left_out)
     if profiles.af.empty:
         reasons = "; ".join(f"{n:,} {reason}" for reason, n in profiles.left_out.items())
         raise MosaicdevError(f"{table.name} has no mosaic variant to use (left out: {reasons or 'none'})")
