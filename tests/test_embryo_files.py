@@ -47,6 +47,9 @@ def save(tmp_path):
         "AF (%)\n10\n25\n",
         "0.1\n0.25\n",
         "0,1\r\n0,25\r\n",
+        "AD\tDP\n90,10\t104\n150,50\t200\n.\t0\n",
+        'FILTER,AD\nPASS,"90,10"\ngermline,"50,50"\n.,"150,50"\n',
+        "filter,af\nstrict,0.1\nloose,0.25\n",
         "chrom,af\n1,0.1\nchrX,0.3\n2,0.25\n3,NA\n",
     ],
 )
@@ -55,6 +58,28 @@ def test_ordinary_tables(save, text):
     assert variants.af.tolist() == [0.1, 0.25]
     pd.testing.assert_frame_equal(embryo.read_variants(variants), variants)
     assert embryo.read_variants(variants).attrs == variants.attrs
+
+
+@pytest.mark.parametrize("labels", [{"sample": "ab"}, {"tissue": "ab"}, {"ID": "ab"}, {"donor": "DD", "tissue": "ab"}])
+def test_a_variant_is_not_counted_once_for_each_tissue(labels):
+    one = pd.DataFrame({"chrom": "1", "pos": range(100, 110), "af": 0.1})
+    table = pd.concat([one.assign(af=0.1 + i / 10, **{k: v[i] for k, v in labels.items()}) for i in (0, 1)])
+    with pytest.raises(MosaicdevError, match="10 variants, such as 1:100, have several rows"):
+        embryo.read_variants(table)
+    assert embryo.read_variants(table, sample="b").af.tolist() == [0.2] * 10
+
+
+@pytest.mark.parametrize("other", [{"person": "B"}, {"ALT": "G"}])
+def test_other_people_and_alleles_may_share_a_place(other):
+    one = pd.DataFrame({"person": "A", "chrom": "1", "pos": range(100, 110), "ALT": "T", "af": 0.1})
+    assert len(embryo.read_variants(embryo.read_variants(pd.concat([one, one.assign(**other)])))) == 20
+
+
+def test_the_sex_option_fills_in_a_column_but_cannot_overrule_it():
+    table = pd.DataFrame({"chrom": "X", "af": 0.1, "sex": ["M", None]})
+    assert embryo.read_variants(table, sex="male").ploidy.tolist() == [1, 1]
+    with pytest.raises(MosaicdevError, match="'M' contradicts sex='female'"):
+        embryo.read_variants(table, sex="female")
 
 
 def test_vcf(save):

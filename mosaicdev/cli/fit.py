@@ -46,9 +46,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--transmitted", action="store_true", help="the variants were found because a child inherited them")
 
     add = parser.add_argument_group("reading the table").add_argument
-    add("--sample", metavar="NAME", help="one sample of a VCF, or one person of a table")
+    add("--sample", metavar="NAME", help="one sample of a VCF, or one person or tissue of a table")
     add("--sex", help="male or female; without it or a column of sexes, X and Y are left out")
-    add("--genome", choices=("GRCh37", "GRCh38"), help="places the pseudoautosomal regions")
+    add("--genome", help="GRCh37 or GRCh38, to place the pseudoautosomal regions")
     add("--percent", action="store_true", default=None, help="allele fractions are percentages with no sign")
     add("--column", type=_column, action="append", default=[], metavar="ROLE=NAME", help="such as alt=kid_alt_depth")
     add("--sheet", metavar="NAME", help="the sheet of a workbook")

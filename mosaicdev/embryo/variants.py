@@ -16,8 +16,9 @@ import pandas as pd
 
 from ..core import genome as names
 from ..core.errors import MosaicdevError
+from ..core.exports import FAILED, failed_filters, split_allele_depths
 from ..core.files import file_kind
-from ..core.genome import parse_loci, ploidy
+from ..core.genome import chromosome_names, parse_loci, ploidy, sex_names
 from ..core.tables import Source, Table, listed, read_table
 from ..core.vcf import read_vcf, vcf_samples
 
@@ -105,24 +106,56 @@ def _from_vcf(path: str, sample: str | None) -> tuple[Table, dict[str, int], str
     return read_table(counts, name=path), dict(vcf.left_out), vcf.genome
 
 # %% ../../nbs/embryo/variants.ipynb #57e425b1
-def _ploidy(table: Table, columns: Mapping[str, str], sex: str | None, genome: str | None) -> np.ndarray:
+def _loci(table: Table, columns: Mapping[str, str]) -> pd.DataFrame | None:
+    """Each row's `chrom` and `pos`, from their columns or else from the variant's name."""
+    if "chrom" not in columns:
+        return parse_loci(table.text(columns["variant"])) if "variant" in columns else None
+    pos = table.numbers(columns["pos"], missing=True) if "pos" in columns else np.nan
+    return pd.DataFrame({"chrom": chromosome_names(table.text(columns["chrom"])), "pos": pos})
+
+
+def _sexes(table: Table, column: str | None, given: str | None) -> np.ndarray | str | None:
+    """Each row's sex. The option fills in what the column leaves blank."""
+    if column is None:
+        return given
+    written, default = sex_names(table.text(column)), sex_names([given or ""])[0]
+    table.check((written != default) & (written != "") & bool(default), column, f"contradicts sex={given!r} (--sex)")
+    return np.where(written == "", default, written)
+
+
+def _ploidy(table: Table, loci: pd.DataFrame | None, sex: np.ndarray | str | None, genome: str | None) -> np.ndarray:
     if column := table.find("ploidy", numeric=True):
         copies = table.numbers(column)
         table.check(~np.isin(copies, (1, 2)), column, "is not a ploidy of 1 or 2")
         return copies.astype(int)
-    if "chrom" in columns:
-        chrom, pos = (
-            table.text(columns["chrom"]),
-            table.numbers(columns["pos"], missing=True) if "pos" in columns else None,
+    return np.full(len(table), 2) if loci is None else ploidy(loci.chrom, loci.pos, sex=sex, genome=genome)
+
+
+def _refuse_repeats(table: Table, loci: pd.DataFrame, chosen: np.ndarray) -> None:
+    """People share a mosaic only by rare chance, so a table where many places recur lists each once for each tissue."""
+    allele = table.find(names.ALT_ALLELE, numeric=False) or table.find(names.VARIANT)
+    loci = loci.assign(allele=table.text(allele) if allele else "")
+    rows = loci[chosen & loci.pos.duplicated(keep=False)].value_counts(sort=False)
+    repeated = rows[rows > 1]
+    if len(repeated) > 2 and repeated.sum() > chosen.sum() / 5:
+        chrom, pos = repeated.index[0][:2]
+        raise MosaicdevError(
+            f"{table.name}: {len(repeated):,} variants, such as {chrom}:{pos:.0f}, have several rows, and each "
+            "would count as a mutation; choose one tissue with sample= (--sample), or sum the reads over tissues"
         )
-    elif "variant" in columns:
-        loci = parse_loci(table.text(columns["variant"]))
-        chrom, pos = loci.chrom.to_numpy(), loci.pos.to_numpy()
-    else:
-        return np.full(len(table), 2)
-    return ploidy(
-        chrom, pos, sex=table.text(columns["sex"]) if "sex" in columns and sex is None else sex, genome=genome
-    )
+
+
+def _rows_of(sample: str | None, table: Table, people: np.ndarray | None) -> np.ndarray:
+    """The rows of the person, sample or tissue with this name; all of them if there is no name."""
+    if sample is None:
+        return np.ones(len(table), bool)
+    columns = [table.text(name) for alias in (*names.SAMPLE, "id") if (name := table.find(alias))]
+    columns = columns if people is None else [people, *columns]
+    for column in columns:
+        if (column == sample).any():
+            return column == sample
+    known = listed(list(dict.fromkeys(columns[0] if columns else [])))
+    raise MosaicdevError(f"{table.name} has no sample {sample!r}; it has {known or 'no column of people'}")
 
 
 def leave_out(
@@ -152,8 +185,8 @@ def describe_left_out(left_out: Mapping[str, int]) -> str:
 def read_variants(
     source: Variants,  # a table, a plain list, a MosaicForecast table or a VCF; or a DataFrame, or fractions
     *,
-    sample: str | None = None,  # keep one sample of a VCF, or one person of a table
-    sex: str | None = None,  # "male" or "female", for everyone; otherwise from a `sex` column
+    sample: str | None = None,  # keep one sample of a VCF, or one person or tissue of a table
+    sex: str | None = None,  # "male" or "female", for everyone whom no `sex` column covers
     genome: str | None = None,  # "GRCh37" or "GRCh38", to place the pseudoautosomal regions
     percent: bool | None = None,  # the allele fractions are percentages with no percent sign
     columns: Mapping[str, str] | None = None,  # columns with unusual names, such as {"alt": "kid_alt_depth"}
@@ -168,20 +201,23 @@ def read_variants(
         source, left_out, build = _from_vcf(str(source), sample)
         genome = genome or build
     table, not_mosaic, labels = _mosaicforecast(
-        read_table(source, header="auto", sheet=sheet, name=earlier.get("name", "the table"))
+        split_allele_depths(read_table(source, header="auto", sheet=sheet, name=earlier.get("name", "the table")))
     )
     found = _find_columns(table, columns or {})
     labels |= {role: table.text(found[role]) for role in ("person", "variant", "chrom", "pos") if role in found}
-    variants = pd.DataFrame(
-        labels | _measurements(table, found, percent) | {"ploidy": _ploidy(table, found, sex, genome)}
-    )
+    loci = _loci(table, found)
+    copies = _ploidy(table, loci, _sexes(table, found.get("sex"), sex), genome)
+    variants = pd.DataFrame(labels | _measurements(table, found, percent) | {"ploidy": copies})
     if isinstance(source, pd.DataFrame) and not not_mosaic:
         variants.index = source.index
-    if sample is not None and sample not in (people := list(dict.fromkeys(labels.get("person", [])))):
-        raise MosaicdevError(f"{table.name} has no sample {sample!r}; it has {listed(people) or 'no column of people'}")
+    chosen = _rows_of(sample, table, labels.get("person"))
+    if loci is not None and "left_out" not in earlier:  # a table that has been read before was checked then
+        donor = None if found.get("person") == table.find(names.SAMPLE) else labels.get("person")
+        _refuse_repeats(table, loci.assign(donor="" if donor is None else donor), chosen)
 
     reasons = {
-        "of other samples": np.zeros(len(variants), bool) if sample is None else variants.person != sample,
+        "of other samples": ~chosen,
+        FAILED: failed_filters(table),
         "with no measurement": variants.af.isna() | variants.get("depth", variants.ploidy).fillna(0).eq(0),
         "on X, Y or MT, of unknown ploidy (give the sex)": variants.ploidy == 0,
     }
