@@ -181,6 +181,15 @@ def test_saved_estimates_give_the_risk_of_the_fit(fit, cli, tmp_path):
     assert saved["interval"][0] <= direct.interval[0] < direct.risk < direct.interval[1] <= saved["interval"][1]
 
 
+def test_a_risk_says_when_its_fit_was_rejected(fit, cli, tmp_path):
+    poor = embryo.fit_spectrum(np.random.default_rng(0).uniform(0.03, 0.45, 1000), min_af=0.03, depth=1000)
+    assert not recurrence_risk("mother", fit=fit).warning
+    assert "reject the model" in str(recurrence_risk("mother", fit=poor))
+    assert "reject the model" in str(embryo.early_rates(poor, callable_bases=2e9, n_people=30))
+    (path := tmp_path / "estimates.json").write_text(json.dumps(poor.to_dict()))
+    assert "reject the model" in cli("risk", "--parent", "mother", "--fit", path, "--json").json["warning"]
+
+
 @pytest.mark.parametrize("text", ["", "[]", '{"alpha": 0.05}', "alt,depth\n3,40\n"])
 def test_other_files_are_not_estimates(text, tmp_path):
     (tmp_path / "x.json").write_text(text)

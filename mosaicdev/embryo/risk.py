@@ -123,6 +123,7 @@ class RecurrenceRisk(Result):
     age: float
     evidence: str  # what is known from testing the parents
     basis: str  # the model and its rates
+    warning: str = ""  # set if the rates come from a fit that failed its test
 
     title = "Recurrence risk"
 
@@ -136,6 +137,7 @@ class RecurrenceRisk(Result):
         }
         return (
             {"Risk for the next child": _percent(self.risk)}
+            | ({"Warning": self.warning} if self.warning else {})
             | {label: " to ".join(map(_percent, ends)) for label, ends in ranges.items() if ends}
             | {"Parent of origin": f"{self.parent}, aged {self.age:g}", "Testing": self.evidence}
             | {"Model": self.basis, "Caution": CAUTION}
@@ -211,4 +213,5 @@ def recurrence_risk(
         age=age,
         evidence="none" if detection_limit is None else f"not found in {screen}, down to {_percent(detection_limit)}",
         basis=f"{'exact' if method == 'exact' else 'no drift'}; early rates: {early.basis}{germline}",
+        warning=early.warning,
     )
