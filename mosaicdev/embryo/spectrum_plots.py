@@ -48,8 +48,10 @@ def plot_spectrum(fit: SpectrumFit, *, cohort: str | None = None, ax: Axes | Non
 def plot_likelihood(fit: SpectrumFit, *, n_points: int = 50, ax: Axes | None = None) -> Axes:
     """The contours at 10%, 1% and 0.1% of the maximum likelihood, on a grid of `n_points` a side."""
     ax, levels = axes(ax, size=(4.5, 3.6)), np.log([0.001, 0.01, 0.1])
-    roots, logs, _ = fit.surface.near_peak(max(8, max(fit.critical) / 2))
-    alphas, kappas = np.linspace(roots[0], roots[-1], n_points) ** 2, np.exp(np.linspace(logs[0], logs[-1], n_points))
+    roots, logs, _ = fit.surface.near_peak(5.5)  # with the margin that it adds, just past the outer contour
+    roots, logs = np.r_[roots, np.sqrt(fit.alpha_interval)], np.r_[logs, np.log(fit.kappa_interval)]
+    alphas = np.linspace(roots.min(), roots.max(), n_points) ** 2
+    kappas = np.exp(np.linspace(logs.min(), logs.max(), n_points))
     relative = fit.surface(alphas, kappas[:, None]) - fit.log_likelihood
     contours = ax.contour(alphas, kappas, relative, levels, colors=BLUE, linestyles="solid", linewidths=[0.6, 1.1, 1.8])
     bars = np.abs(np.subtract([fit.kappa_interval, fit.alpha_interval], [[fit.kappa], [fit.alpha]]))[..., None]
@@ -58,9 +60,11 @@ def plot_likelihood(fit: SpectrumFit, *, n_points: int = 50, ax: Axes | None = N
         ax.set_yscale("log")
         ax.yaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), major_formatter=FormatStrFormatter("%g"))
         ax.yaxis.set_minor_formatter(NullFormatter())
-    ax.set(xlim=alphas[[0, -1]], ylim=kappas[[0, -1]], title="Likelihood and 95% intervals")
+    top = kappas[-1] * (kappas[-1] / kappas[0]) ** 0.13  # room for the legend
+    ax.set(xlim=alphas[[0, -1]], ylim=(kappas[0], top), title="Likelihood and 95% intervals")
     ax.set(xlabel="Death rate α, per cell and step", ylabel="First-division ratio κ")
-    ax.legend(contours.legend_elements()[0][::-1], ["10%", "1%", "0.1%"], loc="best", fontsize="small")
+    lines, labels = contours.legend_elements()[0][::-1], ["10%", "1%", "0.1%"]
+    ax.legend(lines, labels, frameon=False, fontsize="small", loc="upper center", ncols=3, borderaxespad=0)
     return ax
 
 
