@@ -34,10 +34,11 @@ def search_and_prove(search: Search) -> Iterator[None]:
     if not can_prove(search.problem):
         return (yield from search.restarts(1))
     proof, attempts, last = Proof(search), search.restarts(np.inf), np.inf
+    head_start = 1e8 + 3e3 * search.problem.weight.size  # about what an easy proof needs
     for _ in proof.run():
         yield
         effort = proof.program.effort
-        due = min(2 * effort - 2e8, search.usual_effort + effort / 10)
+        due = min(2 * (effort - head_start), search.usual_effort + effort / 10)
         while search.climber.effort < due and search.bound > search.score + TOLERANCE:
             yield next(attempts)
         if search.bound <= search.score + TOLERANCE:  # proven; all that is left is the number of losses
