@@ -45,6 +45,15 @@ def test_the_command_takes_an_h5_file_to_a_tree(run, cli, tmp_path):
     assert len(pd.read_csv(tmp_path / "out_variant_choice.csv")) == 200
 
 
+def test_an_edited_table_of_variants_can_be_given_back(run, tmp_path):
+    table = tumor.prepare(run[0]).variants
+    table.loc[table.query("kept").index[0], "kept"] = False
+    table.to_csv(path := tmp_path / "out_variant_choice.csv")
+    counts, kept = tumor.prepare(run[0], variants=path, germline=path).counts, table.query("kept")
+    assert set(counts.mutations) == set(kept.index) and set(counts.snps) == set(kept.query("germline").index)
+    assert 0 < len(counts.snps) < len(counts.mutations) < 10
+
+
 def test_the_order_of_cells_does_not_matter(run):
     sample = tumor.read_sample(run[0])
     shuffled = replace(sample, total=sample.total.sample(frac=1, random_state=0))

@@ -94,7 +94,7 @@ def _marks(counts: SingleCells, names: list[str]) -> np.ndarray:
 
 def _with_germline(counts: SingleCells, source: VariantList) -> SingleCells:
     """The sample with a matched normal's variants as its SNPs."""
-    names = read_variant_list(source)
+    names = read_variant_list(source, mark="germline")
     snps = tuple(counts.mutations[_marks(counts, names)])
     if names and len(counts.mutations) and not snps:
         raise MosaicdevError(

@@ -62,7 +62,20 @@ def _vcf_names(path: PathLike) -> list[str]:
     return names
 
 
-def read_variant_list(source: VariantList) -> list[str]:
+def _marked_rows(table: Table, mark: str) -> Table:
+    """The rows that say yes in the column `mark`, if the table has such a column of yes and no."""
+    if (column := table.find((mark,))) is None:
+        return table
+    answers = pd.Index(table.text(column)).str.lower()
+    yes, no = answers.isin(["true", "yes", "1"]), answers.isin(["false", "no", "0", ""])
+    return table.take(np.flatnonzero(yes)) if (yes | no).all() else table
+
+
+def read_variant_list(
+    source: VariantList,
+    *,
+    mark: str = "kept",  # in a table with this column of true and false, only the true rows count
+) -> list[str]:
     """Variants from a list of names, a file with one on each line, a table or a one-sample VCF."""
     if not isinstance(source, str | os.PathLike | pd.DataFrame):
         return [str(name) for name in source]
@@ -71,11 +84,13 @@ def read_variant_list(source: VariantList) -> list[str]:
         return _vcf_names(source)
     if kind == "text":
         with suppress(MosaicdevError):  # names with spaces do not make a table
-            if (names := _names_in(read_table(source))) is not None:
+            if (names := _names_in(_marked_rows(read_table(source), mark))) is not None:
                 return names
         return read_lines(source)
-    table = read_table(source)
-    return _names_in(table) or [table.columns[0]] * (kind != "table") + list(table.text(table.columns[0]))
+    table = _marked_rows(read_table(source), mark)
+    if (names := _names_in(table)) is not None:
+        return names
+    return [table.columns[0]] * (kind != "table") + list(table.text(table.columns[0]))
 
 
 def find_variants(counts: SingleCells, names: Iterable[str]) -> np.ndarray:
