@@ -124,6 +124,7 @@ def test_bad_files_get_one_line_and_no_output(cli, counts, path, change, words):
         ([*INPUT, "--n-clusters", "2"], "applies to a FILE"),
         ([*INPUT, "--model", "fitted", "-a", "0.01"], "its own error rates"),
         (["-i", "calls.csv", "--model", "fitted"], "read counts"),
+        (["-i", "calls.csv", "--n-jobs", "0"], "n_jobs is 0"),
         (["-i", "calls.csv", "-a", "0.6", "-b", "0.6"], "sum must be below 1"),
         ([*INPUT, "-o", "calls.csv/t"], "cannot write"),
     ],

@@ -97,8 +97,8 @@ def _facts(tree: "Phylogeny") -> dict[str, object]:
         "n_cells": tree.states.shape[0],
         "n_mutations": tree.states.shape[1],
         "n_clusters": tree.structure.cluster.max() + 1,
-        "n_clones": (tree.clones["n_cells"] > 0).sum(),
-        "n_losses": (tree.events["state"] > 1).sum(),
+        "n_clones": tree.n_clones,
+        "n_losses": tree.n_losses,
         "dropped": tree.counts.dropped["what"].value_counts().to_dict(),
         **tree.settings,
     }

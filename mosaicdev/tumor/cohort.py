@@ -50,10 +50,7 @@ class Cohort(Result):
     def details(self) -> pd.DataFrame:
         """A row for each patient with a tree."""
         columns = ["cells", "variants", "clones", "losses", "status"]
-        rows = [
-            (*tree.states.shape, (tree.clones["n_cells"] > 0).sum(), (tree.events["state"] > 1).sum(), tree.status)
-            for tree in self.trees.values()
-        ]
+        rows = [(*tree.states.shape, tree.n_clones, tree.n_losses, tree.status) for tree in self.trees.values()]
         return pd.DataFrame(rows, list(self.trees), columns)
 
 

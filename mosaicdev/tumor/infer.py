@@ -76,6 +76,7 @@ def _check_options(options: dict[str, Any]) -> None:
         ("model", options["model"] in get_args(Model), "'auto', 'condor' or 'fitted'"),
         ("k", options["k"] is None or is_count(options["k"]), "a whole number from 0 up"),
         ("n_bootstraps", is_count(options["n_bootstraps"]), "a whole number from 0 up"),
+        ("n_jobs", options["n_jobs"] != 0, "the number of workers, or -1 for every core"),
         ("time_limit", options["time_limit"] > 0, "a number of seconds above 0"),
         ("loss_cost", 0 <= (options["loss_cost"] or 0) < np.inf, "a number from 0 up"),
         ("solver", options["solver"] is None or options["method"] == "milp", "left out, unless the method is 'milp'"),
@@ -161,7 +162,7 @@ def infer_phylogeny(
     rng: Seed = None,  # a seed or a generator
 ) -> Phylogeny:
     """The most likely tree in which each mutation is gained once, and lost at most `k` times, by whole clusters."""
-    shared = {"k": k, "loss_cost": loss_cost, "n_bootstraps": n_bootstraps, "time_limit": time_limit}
+    shared = {"k": k, "loss_cost": loss_cost, "n_bootstraps": n_bootstraps, "time_limit": time_limit, "n_jobs": n_jobs}
     _check_options({"method": method, "model": model, "solver": solver, **shared})
     _check_data(counts)
     if model == "auto":
@@ -169,7 +170,7 @@ def infer_phylogeny(
     if model == "fitted" and (fp, fn, ado) != (0.001, 0.001, 15):
         raise MosaicdevError("The fitted model learns its own error rates; to set them, choose the model 'condor'")
     solve = partial(_solve, method=method, solver=solver)
-    options: dict[str, Any] = {**shared, "solve": solve, "n_jobs": n_jobs, "rng": np.random.default_rng(rng)}
+    options: dict[str, Any] = {**shared, "solve": solve, "rng": np.random.default_rng(rng)}
     if model == "fitted":
         tree = _with_fitted_model(counts, merge_clones=merge_clones, **options)
     else:

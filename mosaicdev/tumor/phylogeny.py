@@ -31,7 +31,7 @@ LOSSES = ("loss", "reference loss")  # the name of each kind of loss
 _MEANINGS = {
     "optimal": "optimal (proven)",
     "time_limit": "time_limit (stopped before a proof)",
-    "unproven": "unproven (no proof was sought)",
+    "unproven": "unproven (a better tree may exist)",
 }
 
 
@@ -43,7 +43,7 @@ class Phylogeny(Result):
     completion: pd.DataFrame  # as `states`, but a loss of the reference allele has a loss state too
     loss_kinds: pd.DataFrame  # mutations × loss states: 0 where the variant allele is lost, 1 for the reference allele
     log_likelihood: float  # less the cost of the losses, if they have one
-    upper_bound: float  # no tree has a higher `log_likelihood`
+    upper_bound: float  # no tree has a higher `log_likelihood`, given what a fitted model has settled
     status: Status  # "optimal" if that is proven, else "time_limit" or "unproven"
     k: int  # the most losses that a mutation was allowed
     settings: dict[str, Any] = field(default_factory=dict)  # the method, the model and its parameters
@@ -111,6 +111,16 @@ class Phylogeny(Result):
         if self.cell_notes is not None:
             cells = pd.concat([cells.astype({"clone": "Int64"}), self.cell_notes], axis=1, sort=False)
         return cells.rename_axis("cell")
+
+    @property
+    def n_clones(self) -> int:
+        """The number of clones that have cells of their own."""
+        return int((self.clones["n_cells"] > 0).sum())
+
+    @property
+    def n_losses(self) -> int:
+        """The number of losses, of either allele."""
+        return int((self.events["state"] > 1).sum())
 
     def clone_fractions(self) -> pd.DataFrame:
         """Clones × samples, in their order in the data: the share of each sample's cells that is in each clone."""
@@ -182,15 +192,15 @@ class Phylogeny(Result):
             "Status": _MEANINGS[self.status],
             "Log-likelihood": f"{self.log_likelihood:,.3f}" + (f", with a cost of {cost:.3g} a loss" if cost else ""),
             "Upper bound": f"{self.upper_bound:,.3f}",
-            "Losses": f"{(self.events['state'] > 1).sum()} (k = {self.k})",
-            "Clones with cells": (self.clones["n_cells"] > 0).sum(),
+            "Losses": f"{self.n_losses} (k = {self.k})",
+            "Clones with cells": self.n_clones,
             "Clusters": self.structure.cluster.max() + 1,
         }
         if self.settings.get("model") == "fitted":
             given = (
                 "parameters, doublets and grouping of cells"
                 if self.settings.get("merge_clones")
-                else "parameters and doublets"
+                else "parameters, doublets and corrected clusters"
             )
             facts["Read model"] = f"fitted; the status and bound take its {given} as given"
         if len(unplaced := self.states.columns[~self.states.any()]):
