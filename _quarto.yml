@@ -31,9 +31,9 @@ website:
         href: index.ipynb
       - section: Tutorials
         contents:
+          - tutorials/mosaicforecast.ipynb
           - tutorials/sasani.ipynb
           - tutorials/yang.ipynb
-          - tutorials/mosaicforecast.ipynb
           - tutorials/recurrence.ipynb
           - tutorials/tissues.ipynb
           - tutorials/condor.ipynb

@@ -41,6 +41,12 @@ def test_stored_outputs_are_clean():
     assert not faults
 
 
+def test_first_cells_hold_only_a_title_and_subtitle():
+    """The site drops anything else that is there."""
+    first = {name: json.loads((NBS / name).read_text(encoding="utf-8"))["cells"][0]["source"] for name in NOTEBOOKS}
+    assert [name for name, lines in first.items() if not re.fullmatch(r"# .+\n\n> .+\s*", "".join(lines))] == []
+
+
 def modules(root):
     paths = (root / "mosaicdev").rglob("*.py")
     return {path.relative_to(root).as_posix(): path.read_text(encoding="utf-8") for path in paths}

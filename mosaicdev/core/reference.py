@@ -54,6 +54,7 @@ def _folded(source: str, title: str) -> str:
 
 def reference_text(source: str) -> str:
     """Markdown for an exported cell."""
+    source = re.sub(r"^#\|.*\n", "", source, flags=re.MULTILINE)
     parts = [part for node in _public(ast.parse(source).body) for part in _describe(node, source.split("\n"))]
     return "\n\n".join([*parts, _folded(source, "Source")])
 
