@@ -151,3 +151,17 @@ def test_ctrl_c_in_a_search_stops_the_fit(monkeypatch):
     monkeypatch.setattr("mosaicdev.tumor.search.Search.progress", interrupt)
     with pytest.raises(KeyboardInterrupt):
         fit_tree(clones_with_dropout([[0], [1]], [20, 20]), rng=0)
+
+
+def test_ctrl_c_while_k_is_chosen_returns_the_best_tree_so_far(monkeypatch):
+    def interrupt(search, work):
+        for _ in work:
+            if search.k == 1:
+                raise KeyboardInterrupt
+            yield 0.0, 0.0
+
+    counts = tumor.simulate_tumor(40, 10, 3, k=1, rng=0).counts
+    lossless = tumor.infer_phylogeny(counts, k=0, rng=0)
+    monkeypatch.setattr("mosaicdev.tumor.search.Search.progress", interrupt)
+    tree = tumor.infer_phylogeny(counts, rng=0)
+    assert tree.status == "time_limit" and tree.log_likelihood == pytest.approx(lossless.log_likelihood)

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from mosaicdev import tumor
 from mosaicdev.core.errors import MosaicdevError
 from mosaicdev.tumor.readers import read_sample
 from mosaicdev.tumor.user_tables import read_clusters, read_panel, read_variant_list, variant_keys
@@ -267,3 +268,9 @@ def test_other_tools_files_agree_with_condors(data):
     assert read_sample(crc1 / "CRC1.SCITE.input").calls.equals(read_sample(crc1 / "CRC1.SPhyR.input").calls)
     assert read_sample(*data("scite_examples").glob("dataHou18*")).calls.shape == (58, 18)
     assert read_sample(*data("scarlet_example").glob("*.csv")).clusters.nunique() == 4
+
+
+def test_a_scarlet_file_gives_the_same_tree_as_condors_matrices(data):
+    counts = tumor.prepare(data("condor_crc") / "CRC2.csv").counts
+    tree = tumor.infer_phylogeny(counts, k=1, method="search", rng=0)
+    assert len(tree.states) == 186 and tree.log_likelihood == pytest.approx(-8324.831, abs=0.02)

@@ -198,4 +198,6 @@ def test_the_search_reaches_the_known_values(data, name, k, value):
 
 def test_the_search_reaches_the_published_crc_optimum_from_every_seed(data):
     scores = condor_scores(read(data, "condor_crc"))
-    assert [solve_search(scores, k=1, rng=seed).score for seed in range(20)] == pytest.approx([-8324.831] * 20, abs=0.02)
+    assert [solve_search(scores, k=1, rng=seed).score for seed in range(20)] == pytest.approx(
+        [-8324.831] * 20, abs=0.02
+    )

@@ -93,7 +93,7 @@ class SingleCells:
     panel: pd.DataFrame | None = None  # `amplicon` and `region`, where the columns of `depth` are amplicons
     variants: pd.DataFrame | None = None  # a row for each mutation: `region`, `frequency` in the population, and so on
     dropped: pd.DataFrame = field(default_factory=_nothing_dropped)  # `what` ("cell" or "variant"), `name`, `reason`
-    raw: bool = False  # whether this is an instrument's or another tool's file, rather than ConDoR's prepared matrices
+    raw: bool = False  # whether this is as an instrument gave it, rather than prepared as for ConDoR or SCARLET
 
     def __post_init__(self) -> None:
         if (self.total is None) != (self.alt is None):

@@ -85,7 +85,7 @@ def _parameter_table(model: ReadModel, mutations: pd.Index) -> pd.DataFrame:
 def _refit_droplets(
     sample: Sample, model: ReadModel, merge: bool, drawn: np.ndarray, rng: np.random.Generator
 ) -> Placed:
-    sample = replace(sample, reads=sample.reads._replace(index=sample.reads.index[:, drawn]))
+    sample = replace(sample, reads=sample.reads._replace(position=sample.reads.position[:, drawn]))
     log_likelihoods = dosage_log_likelihoods(sample.reads, model)
     pools = pool_cells(sample, log_likelihoods, find_clones(sample, model, log_likelihoods, rng), merge)
     return Placed(drawn[pools.cells], _for_cells(quick_search(pools.scores, sample.k, rng), pools))

@@ -149,7 +149,7 @@ def infer_phylogeny(
     *,
     k: int | None = None,  # the most losses that a mutation may have; None chooses it from the data
     method: Method = "exact",  # the solver
-    model: Model = "auto",  # the read model; "auto" is "fitted" for reads from a raw file, else "condor"
+    model: Model = "auto",  # the read model; "auto" is "fitted" for Tapestri and COMPASS reads, else "condor"
     fp: float = 0.001,  # ConDoR's model: the false positive rate of a read, or of a call
     fn: float = 0.001,  # ConDoR's model, with calls alone: the false negative rate
     ado: float = 15,  # ConDoR's model, with reads: the precision of the error rate

@@ -27,6 +27,22 @@ def default_loss_cost(n_mutations: int, n_clusters: int) -> float:
 Solver = Callable[..., Solution]  # solve(scores, k=, time_limit=, rng=)
 
 
+def _try_each_k(scores: Scores, deadline: float, rng: np.random.Generator) -> tuple[list[Solution], bool]:
+    """A quick tree for each k until the score stops rising, and whether Ctrl-C cut that short."""
+    tried: list[Solution] = []
+    for k in range(scores.n_clusters + 1):
+        found, seconds = [], _seconds_left(deadline) / 8
+        for start in [None, tried[-1].states] if tried else [None]:  # afresh, and from the last tree
+            due = time.monotonic() + seconds
+            found.append(solve_search(scores, k=k, time_limit=seconds, rng=rng, start=start, effort=0.25))
+            if interrupted := found[-1].status == "time_limit" and time.monotonic() < due:
+                break
+        tried.append(max(found, key=lambda solution: solution.score))
+        if interrupted or (k and tried[k].score < tried[k - 1].score + 0.01):
+            break
+    return tried, interrupted
+
+
 def choose_k(
     scores: Scores,  # with a cost for each loss
     solve: Solver = solve_search,  # the solver for the final tree
@@ -36,16 +52,12 @@ def choose_k(
 ) -> tuple[int, Solution, pd.DataFrame]:
     """The smallest k beyond which the score does not rise, its solution, and the score of each k tried."""
     rng, deadline = np.random.default_rng(rng), time.monotonic() + time_limit
-    tried: list[Solution] = []
-    for k in range(scores.n_clusters + 1):
-        starts = [None, tried[-1].states] if tried else [None]  # afresh, and from the last tree
-        seconds = _seconds_left(deadline) / 8
-        found = [solve_search(scores, k=k, time_limit=seconds, rng=rng, start=start, effort=0.25) for start in starts]
-        tried.append(max(found, key=lambda solution: solution.score))
-        if k and tried[k].score < tried[k - 1].score + 0.01:
-            k -= 1
-            break
-    final = solve(scores, k=k, time_limit=_seconds_left(deadline), rng=rng)
+    tried, interrupted = _try_each_k(scores, deadline, rng)
+    k = next(k for k, solution in enumerate(tried) if solution.score > max(each.score for each in tried) - 0.01)
+    if interrupted:
+        final = replace(tried[k], status="time_limit")
+    else:
+        final = solve(scores, k=k, time_limit=_seconds_left(deadline), rng=rng)
     if final.score < tried[k].score:  # a solver that was cut short, or unlucky
         final = replace(tried[k], upper_bound=max(final.upper_bound, tried[k].score), status=final.status)
     k = max(int(final.states.max()) - 1, 0)  # the tree may have risen by luck, and not by its losses

@@ -38,7 +38,6 @@ def read_scarlet(source: Source) -> SingleCells:
         total=pd.DataFrame(reads, cells, names),
         alt=pd.DataFrame(alt, cells, names),
         clusters=pd.Series(table.counts(cluster) if table.is_numeric(cluster) else table.text(cluster), cells),
-        raw=True,
     )
 
 # %% ../../nbs/tumor/matrix_files.ipynb #25e26809

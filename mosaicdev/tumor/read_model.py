@@ -36,7 +36,7 @@ class Reads(NamedTuple):
     """Read counts, as positions in a short list of their distinct values."""
 
     values: np.ndarray
-    index: np.ndarray  # (variant, reference, total) × cells × variants
+    position: np.ndarray  # (variant, reference, total) × cells × variants
 
     @classmethod
     def of(cls, total: np.ndarray, alt: np.ndarray) -> "Reads":
@@ -46,7 +46,8 @@ class Reads(NamedTuple):
 
     def look_up(self, terms: np.ndarray) -> np.ndarray:
         """Each entry's sum of its three `terms`, which are (variant, reference, total) × values × variants."""
-        return sum(np.take_along_axis(term, index, 0) for term, index in zip(terms, self.index, strict=True))
+        variant, reference, total = (np.take_along_axis(terms[i], self.position[i], 0) for i in range(3))
+        return variant + reference + total
 
 
 def _terms(values: np.ndarray, mean: np.ndarray, concentration: np.ndarray) -> np.ndarray:
@@ -79,7 +80,7 @@ def dosage_log_likelihoods(
         ]
     )
     probability *= 1 - model.outliers
-    probability += model.outliers / (reads.values[reads.index[2]] + 1)
+    probability += model.outliers / (reads.values[reads.position[2]] + 1)
     return np.log(probability, out=probability)
 
 
@@ -100,7 +101,7 @@ def _fit_shape(reads: Reads, share: np.ndarray, means: np.ndarray, concentration
     if share.sum() < _BORROWED:
         return old
     n_values, n_variants = len(reads.values), share.shape[1]
-    bins = reads.index + n_values * np.arange(n_variants)
+    bins = reads.position + n_values * np.arange(n_variants)
     histogram = np.stack([np.bincount(b.ravel(), share.ravel(), n_variants * n_values) for b in bins])
     mean, concentration = (grid.ravel() for grid in np.meshgrid(means, concentrations))
     fit = (histogram.reshape(3, n_variants, n_values) @ _terms(reads.values, mean, concentration)).sum(axis=0)
@@ -124,7 +125,7 @@ def refit(
     zygosity: np.ndarray,  # (absent, heterozygous, homozygous) × cells × variants: probabilities; all 0 for a doublet
 ) -> ReadModel:
     """One step of expectation-maximisation."""
-    total = reads.values[reads.index[2]]
+    total = reads.values[reads.position[2]]
     absent, heterozygous, homozygous = zygosity * (total > 0)
     reference, both, variant = (_source(reads, shape) for shape in (model.reference, model.both, model.variant))
     outlier = model.outliers / (1 - model.outliers) / (total + 1)

@@ -15,10 +15,10 @@ import numpy as np
 import pandas as pd
 
 from ..core.parallel import Seed, seeded_map
+from .clone_fit import quick_search
 from .losses import losses_in
 from .metrics import at_or_above
 from .scores import Scores, Solution
-from .search import solve_search
 
 # %% ../../nbs/tumor/support.ipynb #8bdb731a
 class Placed(NamedTuple):
@@ -96,7 +96,7 @@ def bootstrap(
 
 # %% ../../nbs/tumor/support.ipynb #cd13cea9
 def _search_rows(scores: Scores, k: int, drawn: np.ndarray, rng: np.random.Generator) -> Placed:
-    return Placed(drawn, solve_search(replace(scores, weight=scores.weight[drawn]), k=k, time_limit=np.inf, rng=rng))
+    return Placed(drawn, quick_search(replace(scores, weight=scores.weight[drawn]), k, rng))
 
 
 def bootstrap_scores(
