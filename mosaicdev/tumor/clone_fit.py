@@ -24,14 +24,15 @@ def additive_scores(
     log_likelihoods: np.ndarray,  # (absent, heterozygous, homozygous) × rows × variants
     cluster: np.ndarray,  # of each row; numbers that no row has are skipped
     is_snp: np.ndarray,  # for each variant, whether it is germline
-    loss_cost: float,  # of each loss
+    loss_cost: float,  # of a loss in one cluster; each further cluster that it takes adds a third of this
 ) -> Scores:
     """The solvers' problem. A loss of kind 0 takes the variant allele, and one of kind 1 the reference allele."""
     absent, heterozygous, homozygous = log_likelihoods
     cluster = np.unique(cluster, return_inverse=True)[1]
     no_reference = _sum_rows(homozygous - absent, cluster)
-    loss_score = np.stack([np.zeros_like(no_reference), no_reference])
-    return Scores(heterozygous - absent, cluster, is_snp, loss_score, loss_cost, float(absent.sum()))
+    per_cluster = loss_cost / 3
+    loss_score = np.stack([np.zeros_like(no_reference), no_reference]) - per_cluster
+    return Scores(heterozygous - absent, cluster, is_snp, loss_score, loss_cost - per_cluster, float(absent.sum()))
 
 
 def _sum_rows(matrix: np.ndarray, group: np.ndarray) -> np.ndarray:
@@ -84,7 +85,7 @@ def pool_cells(
 
 def quick_search(scores: Scores, k: int, rng: np.random.Generator) -> Solution:
     """A short search with a budget of work and none of time, so that a seed always gives the same fit."""
-    solution = solve_search(scores, k=k, time_limit=np.inf, rng=rng, effort=0.25)
+    solution = solve_search(scores, k=k, time_limit=np.inf, rng=rng, effort=0.1)
     if solution.status == "time_limit":  # only Ctrl-C can have stopped it, and half a fit is of no use
         raise KeyboardInterrupt
     return solution

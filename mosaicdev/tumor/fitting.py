@@ -146,11 +146,9 @@ def fit_tree(
         pooled = solve(pools.scores, k=k, time_limit=time_limit, rng=rng)
 
     singles, solution = _single_cells(counts, pools), _for_cells(pooled, pools)
-    scores = additive_scores(
-        log_likelihoods[::2, pools.cells], singles.cluster_codes(), sample.is_snp, sample.loss_cost
-    )
+    scores_at_cost = partial(additive_scores, log_likelihoods[::2, pools.cells], singles.cluster_codes(), sample.is_snp)
     tables["zygosity"] = pd.DataFrame(zygosity_of(solution), singles.cells.rename("cell"), singles.mutations)
-    events = _loss_notes(singles, scores, solution)
+    events = _loss_notes(singles, scores_at_cost(0), solution)
     if n_bootstraps:
         infer, is_snp = (
             partial(_refit_droplets, sample, model, merge_clones),
@@ -173,4 +171,4 @@ def fit_tree(
         "outlier_rate": model.outliers,
     }
     cell_notes = _cell_notes(counts, mixture, pools, pooled, merge_clones)
-    return FittedTree(singles, scores, solution, k, settings, cell_notes, events, tables)
+    return FittedTree(singles, scores_at_cost(sample.loss_cost), solution, k, settings, cell_notes, events, tables)
