@@ -7,6 +7,7 @@ import pytest
 from brute_force import brute_force, count_losses, random_scores
 
 from mosaicdev import tumor
+from mosaicdev.core.studies import size
 from mosaicdev.tumor import program
 from mosaicdev.tumor.arrangements import lay_out
 from mosaicdev.tumor.check import violations
@@ -66,6 +67,14 @@ def test_solvers_match_brute_force_with_the_fewest_losses(solve):
         assert solution.status == ("optimal" if solve is solve_exact else "unproven")
         assert solution.score == pytest.approx(best, abs=0.006) and solution.upper_bound >= best - 1e-7, seed
         assert count_losses(solution.states) == fewest, seed
+
+
+def test_the_proof_alone_matches_the_milp():
+    for seed in range(10_000, 10_000 + size(100, 2000)):
+        scores, k = random_scores(seed)
+        reference, (solution, bounds, _) = solve_milp(scores, k=k, time_limit=120), prove_alone(scores, k)
+        assert reference.status == "optimal" and min(bounds) >= reference.score - 1e-6, seed
+        assert solution.score == pytest.approx(reference.score, abs=0.01), seed
 
 
 @pytest.mark.parametrize("seed", range(8))
